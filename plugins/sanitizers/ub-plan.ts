@@ -12,6 +12,7 @@ import {
 } from '../../src/shared/ub/detectors.ts';
 import { type Detector, portableProgram } from '../../src/shared/ub/settings.ts';
 import { runWarnings, warningFor } from '../../src/shared/ub/warnings.ts';
+import { inCausalOrder, zeroFilled } from './causes.ts';
 import { describeCheck } from './result.ts';
 import { hasProof, type Topic } from './topics.ts';
 import { findUninitialised, flagsOf, misleadsMsan, raceDoubt, reweigh } from './trust.ts';
@@ -45,13 +46,26 @@ export class UbPlan {
       this.#ctx.progress(`Sanitizing at ${level}`);
       const general = await this.#withReturnsPlaced(await this.#general(level));
       if (general.length > 0) topics.push({ checks: general });
-      if (hasProof(topics)) break;
+      if (hasProof(topics)) return index === 0 ? this.#withCauses(level, general) : topics;
       // A program that hangs or does not build would only do so again.
       const runs = general.length === 0 || general.some(({ outcome }) => outcome === 'clean' || outcome === 'found');
       if (index === 0) topics.push(...(await this.#special(level, general, runs)));
       if (hasProof(topics) || !runs) break;
     }
     return topics;
+  }
+
+  /** Garbage from an uninitialised read or a race can go on to overflow or crash, and must not hide behind that. */
+  async #withCauses(level: string, general: DetectorRun[]): Promise<Topic[]> {
+    const [memory, thread] = await Promise.all([
+      this.#wants('memory') ? this.#uninitialised(level) : [],
+      this.#wantsRaces(general) ? this.#races(level) : [],
+    ]);
+    const withZeros = async ({ compiler, detector }: Detection) => {
+      const program = this.#for(await selectCompiler(this.#ctx, compiler, languageOf(this.#program)));
+      return runDetector(this.#ctx, zeroFilled(program), detector.split('+') as Detector[], { level });
+    };
+    return inCausalOrder({ general, memory, thread }, withZeros);
   }
 
   #wants(sanitizer: Sanitizer): boolean {

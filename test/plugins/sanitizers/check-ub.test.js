@@ -101,3 +101,19 @@ needs('valgrind')('with gcc alone valgrind finds an uninitialised read, and with
   expect(result.clean).toBe(null);
   expect(result.checks).toContainEqual(expect.objectContaining({ detector: 'valgrind', fix: 'apt install valgrind' }));
 });
+
+// ASan fills fresh memory with a pattern, so each fault follows on any machine.
+withBoth.each([
+  ['an overflow', 'int *p = malloc(4); if (*p) n = 0x7fffffff;\nreturn n + 1 == 0;', 'signed-integer-overflow'],
+  ['an overrun', 'int *p = malloc(4); if (*p) n = 1;\np[n] = 1; return 0;', 'heap-buffer-overflow'],
+])('%s that follows from an uninitialised read comes after it', async (_, body, follower) => {
+  const { result } = await check(`#include <stdlib.h>\nint main(void) { int n = 0;\n${body} }`);
+  expect(result.findings[0]).toMatchObject({ kind: 'use-of-uninitialized-value', line: 3, proves: true });
+  expect(result.findings).toContainEqual(expect.objectContaining({ kind: follower, line: 4 }));
+});
+
+withBoth('a read of freed memory leads, though MSan calls that memory uninitialised', async () => {
+  const source = '#include <stdlib.h>\nint main(void) { int *p = calloc(1, 4); free(p);\nif (*p) return 1; return 0; }';
+  const { result } = await check(source);
+  expect(result.findings.filter(({ proves }) => proves)).toMatchObject([{ kind: 'heap-use-after-free', line: 3 }]);
+});
