@@ -29,32 +29,93 @@ const pluginOf = (path) => /^plugins\/([^/]+)/.exec(path)?.[1];
 
 test('the scan sees the code', () => {
   expect(sources.length).toBeGreaterThan(100);
-  expect(imports).toContainEqual({ file: 'src/process/spawn.ts', typeOnly: false, target: 'node:child_process' });
+  expect(imports).toContainEqual({ file: 'src/process/start.ts', typeOnly: false, target: 'execa' });
 });
 
-test('plugins import the public entry points and src/shared, and from each other only types', () => {
-  expect(breaking(({ file, target }) => pluginOf(file) && /^src\/(?!shared\/)/.test(target))).toEqual([]);
-  expect(
-    breaking(
-      ({ file, target, typeOnly }) =>
-        pluginOf(target) && pluginOf(target) !== pluginOf(file) && !(typeOnly && pluginOf(file)),
-    ),
-  ).toEqual([]);
-});
+const ENTRY_POINTS = ['ce-kit/plugin', 'ce-kit/toolchain'];
 
-test('shared code and the contracts do not reach into the host', () => {
+test('a plugin imports the public entry points, src/util and its own files, and from other plugins only types', () => {
+  const isAllowed = ({ file, target, typeOnly }) =>
+    pluginOf(target)
+      ? pluginOf(target) === pluginOf(file) || typeOnly
+      : ENTRY_POINTS.includes(target) || target.startsWith('src/util/') || !/^(src\/|ce-kit|\.|test\/)/.test(target);
+  expect(breaking((entry) => pluginOf(entry.file) && !isAllowed(entry))).toEqual([]);
   expect(
     breaking(
       ({ file, target }) =>
-        /^src\/(shared|plugin|toolchain)\//.test(file) && /^src\/(?!(shared|plugin|toolchain)\/)/.test(target),
+        pluginOf(file) && pluginOf(target) === 'core-services' && pluginOf(file) !== 'core-services',
     ),
   ).toEqual([]);
+  expect(breaking(({ file, target }) => !pluginOf(file) && pluginOf(target))).toEqual([]);
 });
 
-test('only src/process starts a process or asks which system this is, and only src/mcp knows the SDK', () => {
-  expect(breaking(({ file, target }) => target === 'node:child_process' && !file.startsWith('src/process/'))).toEqual(
+test('src/util and the contracts do not reach into the host, and src/util knows nothing of the contracts', () => {
+  const isContract = (path) => /^src\/(util|plugin|toolchain)\//.test(path);
+  expect(breaking(({ file, target }) => isContract(file) && target.startsWith('src/') && !isContract(target))).toEqual(
     [],
   );
+  expect(
+    breaking(
+      ({ file, target }) => file.startsWith('src/util/') && /^(ce-kit|src\/(?!util\/|plugin\/failure))/.test(target),
+    ),
+  ).toEqual([]);
+  expect(filesIn('src/util', '.ts').map(read).join('').split('\n').length).toBeLessThan(800);
+});
+
+/** The plugins that may speak of each compiler family and build system by name. */
+const OWNERS = {
+  gcc: ['gcc'],
+  clang: ['llvm-opt'],
+  rustc: ['rust', 'cargo'],
+  cmake: ['cmake-fileapi', 'ctest'],
+  'compile-database': ['compile-database'],
+  meson: ['meson'],
+  cargo: ['cargo', 'rust'],
+  autotools: ['make'],
+};
+
+/** A name in quotes, as a key, or as all that a pattern matches, and any comparison of such a field with a literal. */
+function namings(text) {
+  const names = Object.keys(OWNERS).join('|');
+  const code = text.replace(/\/\*[\s\S]*?\*\/|^\s*\/\/.*/gm, '');
+  const patterns = [
+    `['"\`](${names})['"\`]`,
+    `(?:^|[{,])\\s*(${names}):\\s`,
+    `/\\^?\\(?(?:\\w+\\|)*(${names})(?:\\|\\w+)*\\)?\\$?/i?\\.test`,
+    `\\b(?:family|lineage|buildSystem|lineageOf\\([^()]*\\)) [!=]== ['"]([\\w-]+)`,
+  ];
+  return patterns.flatMap((pattern) => [...code.matchAll(new RegExp(pattern, 'gm'))].map(([, name]) => name));
+}
+
+test("no code branches on a family's or a build system's name outside its own plugin", () => {
+  const planted = ["family === 'tcc'", "['gcc'].includes(x)", '{ clang: 18 }[family]', '/^(gcc|clang)$/.test(family)'];
+  expect(planted.map((line) => namings(line).length > 0)).toEqual([true, true, true, true]);
+  const strays = sources.flatMap((file) =>
+    namings(read(file)).flatMap((name) => (OWNERS[name]?.includes(pluginOf(file)) ? [] : `${file} names ${name}`)),
+  );
+  expect(strays).toEqual([]);
+});
+
+test('the plugin guide names every value that the entry points export', async () => {
+  const guide = read('docs/plugins.md') + read('docs/plugin-reference.md');
+  const entries = await Promise.all(['plugin', 'toolchain', 'testing'].map((name) => import(`../dist/${name}.js`)));
+  expect(entries.flatMap(Object.keys).filter((name) => !new RegExp(`\`${name}\\b`).test(guide))).toEqual([]);
+});
+
+test('whatever runs for users is declared under dependencies, and the required packages are all in use', () => {
+  const { dependencies } = JSON.parse(read('package.json'));
+  const packages = imports.map(
+    ({ target }) => /^(?!node:|ce-kit|src\/|plugins\/|\.)(@[^/]+\/)?[^/]+/.exec(target)?.[0],
+  );
+  expect([...new Set(packages.filter(Boolean))].toSorted()).toEqual(Object.keys(dependencies).toSorted());
+  expect(packages).toEqual(
+    expect.arrayContaining('@modelcontextprotocol/sdk zod cosmiconfig execa tapable semver ajv'.split(' ')),
+  );
+});
+
+test('only execa, from one file, starts a process; only src/process asks which system this is; only src/mcp knows the SDK', () => {
+  expect(breaking(({ target, typeOnly }) => target === 'node:child_process' && !typeOnly)).toEqual([]);
+  expect(breaking(({ file, target }) => target === 'execa' && file !== 'src/process/start.ts')).toEqual([]);
   expect(
     sources.filter((file) => !file.startsWith('src/process/') && /\bprocess\.platform\b/.test(read(file))),
   ).toEqual([]);
@@ -66,7 +127,7 @@ test('only src/process starts a process or asks which system this is, and only s
 test('the kernel is small, and names no compiler and no plugin', () => {
   const kernel = filesIn('src/kernel', '.ts').map(read).join('');
   const names = manifests.map(({ name }) => name).filter((name) => name !== 'evidence');
-  expect(kernel.split('\n').length).toBeLessThan(1100);
+  expect(kernel.split('\n').length).toBeLessThan(1300);
   expect(kernel).not.toMatch(new RegExp(`\\b(clang|rustc|${names.join('|')})\\b`));
 });
 

@@ -3,7 +3,7 @@ import type { Prover } from './prover.ts';
 import { type Counterexample, parseReport, type Report } from './report.ts';
 import type { Pair } from './rewrite.ts';
 
-export interface Finding {
+export interface PairVerdict {
   verdict: 'correct' | 'incorrect' | 'inconclusive';
   reason?: string;
   /** The unrolling that a `correct` holds for. */
@@ -22,7 +22,7 @@ const BOUNDS = [2, 8, 32];
 const SOLVER_S = 10;
 const SOLVER_S_FOR_MORE = 3;
 
-const inconclusive = (reason: string): Finding => ({ verdict: 'inconclusive', reason });
+const inconclusive = (reason: string): PairVerdict => ({ verdict: 'inconclusive', reason });
 
 /** `undef` arguments make the solver slow and counterexamples obscure, so a plain input is looked for as well. */
 async function ask(
@@ -46,7 +46,7 @@ async function ask(
       };
 }
 
-async function atGrowingBounds(checking: Checking, pair: Pair, bounds: number[]): Promise<Finding> {
+async function atGrowingBounds(checking: Checking, pair: Pair, bounds: number[]): Promise<PairVerdict> {
   let proven: number | undefined;
   let reason = '';
   for (const unroll of bounds) {
@@ -79,7 +79,7 @@ async function isAlwaysUndefined({ prove }: Checking, pair: Pair, unroll: number
 }
 
 /** Alive2's answer on one function, demoted wherever it would claim more than it showed. */
-export async function checkPair(checking: Checking, given: Pair): Promise<Finding> {
+export async function checkPair(checking: Checking, given: Pair): Promise<PairVerdict> {
   const { symbol } = given;
   const definitions = [given.before, given.after].map((module) => definitionOf(module, symbol));
   const pair = { symbol, before: withoutAliasTags(given.before), after: withoutAliasTags(given.after) };

@@ -1,5 +1,5 @@
 import { type Context, definePlugin } from 'ce-kit/plugin';
-import { OPT } from '../../src/shared/llvm/tools.ts';
+import { llvmTool } from 'ce-kit/toolchain';
 import { type Options, optionsSchema } from './options.ts';
 import { localProver } from './prover.ts';
 import { parseReport } from './report.ts';
@@ -25,19 +25,19 @@ async function selfTest(ctx: Context<Options>): Promise<string> {
 
 export default definePlugin({
   name: 'alive2',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'Translation validation of LLVM IR with Alive2',
   optionsSchema,
   binaries: {
     'alive-tv': {
       names: ['alive-tv'],
-      versionPattern: OPT.versionPattern,
+      versionPattern: llvmTool('opt').versionPattern,
       // The self-test asks for it unless a remote instance is configured.
       optional: true,
       install:
         'Build https://github.com/AliveToolkit/alive2 with -DBUILD_TV=1, and set CE_KIT_TOOL_ALIVE_TV to its alive-tv',
     },
-    opt: OPT,
+    opt: llvmTool('opt'),
   },
   selfTest,
   tools: [validateTransform],

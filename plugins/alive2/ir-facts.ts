@@ -1,5 +1,5 @@
 // All of this reads IR as opt prints it: a label or an instruction to a line.
-import { codeOf, functionsOfIr } from '../../src/shared/llvm/ir.ts';
+import { codeOfIrLine, functionsOfIr } from 'ce-kit/toolchain';
 
 const NAME = String.raw`(?:"[^"]*"|[\w.$-]+)`;
 const LABEL = new RegExp(`^(${NAME}):`);
@@ -89,7 +89,7 @@ export function outsideKnowledge(module: string, symbol: string, passes: string 
 
   const variables = module
     .split('\n')
-    .filter((line) => /^@\S+ = (internal|private) [\w ()]{0,80}global /.test(codeOf(line)));
+    .filter((line) => /^@\S+ = (internal|private) [\w ()]{0,80}global /.test(codeOfIrLine(line)));
   const variable = variables.map((line) => globalsIn(line)[0] ?? '').find((name) => used.has(name));
   // Even a function pass knows that no pointer from outside leads to a variable whose address is never taken.
   const reachesOut = /^define .*(\bptr\b|\*)|\bload (ptr\b|\S+\*,)|\bcall (?!.*@llvm\.)/m.test(own);

@@ -1,7 +1,7 @@
 import { type Context, messageOf, toolFailure } from 'ce-kit/plugin';
-import { isObject } from '../../src/shared/files/text.ts';
-import { readBody } from '../../src/shared/http-body.ts';
-import { functionsOfIr } from '../../src/shared/llvm/ir.ts';
+import { functionsOfIr } from 'ce-kit/toolchain';
+import { readBody } from '../../src/util/http-body.ts';
+import { isObject } from '../../src/util/text.ts';
 import { definitionOf, swapNames } from './ir-facts.ts';
 import { flagsOf, type Prover } from './prover.ts';
 import type { Pair } from './rewrite.ts';

@@ -1,8 +1,5 @@
 import { type Binary, type Context, toolFailure } from 'ce-kit/plugin';
-import { changedSymbols } from '../../src/shared/llvm/changes.ts';
-import { functionsOfIr } from '../../src/shared/llvm/ir.ts';
-import { checkLlvmOptions, findLlvmTool, OPT, passesOption } from '../../src/shared/llvm/tools.ts';
-import { pathOfArgument, readSource } from '../../src/shared/program/source.ts';
+import { functionsOfIr, LLVM, llvmTool, PROGRAMS } from 'ce-kit/toolchain';
 import { swapNames } from './ir-facts.ts';
 import { noRunLine, parseRunLines } from './run-line.ts';
 
@@ -37,8 +34,9 @@ export interface Rewrite {
 const invalid = (message: string, fix: string) => toolFailure('INVALID_INPUT', message, fix);
 const symbolsOf = (module: string): string[] => functionsOfIr(module).map(({ symbol }) => symbol);
 
-function contentOf(ctx: Context<unknown>, value: string): Buffer {
-  return /\n|^\s*(define|declare)\s/.test(value) ? Buffer.from(value) : readSource(ctx, pathOfArgument(ctx, value));
+async function contentOf(ctx: Context<unknown>, value: string): Promise<Buffer> {
+  const programs = await ctx.use(PROGRAMS);
+  return /\n|^\s*(define|declare)\s/.test(value) ? Buffer.from(value) : programs.readSource(programs.pathOf(value));
 }
 
 async function runOpt(ctx: Context<unknown>, opt: Binary, ir: Uint8Array | string, options: string[], what: string) {
@@ -59,9 +57,11 @@ async function verified(ctx: Context<unknown>, opts: Binary[], ir: Uint8Array, w
 
 /** The toolchain's; else the one of alive-tv's own release, then the usual one, which may read newer IR. */
 async function optsFor(ctx: Context<unknown>, toolchain: string | undefined, llvmVersion: string | undefined) {
-  if (toolchain) return [await findLlvmTool(ctx, OPT, { toolchain })];
-  const matching = llvmVersion && (await ctx.findBinary({ ...OPT, version: `${llvmVersion.split('.')[0]}.x` }));
-  const usual = await findLlvmTool(ctx, OPT, {});
+  const llvm = await ctx.use(LLVM);
+  if (toolchain) return [await llvm.findTool(llvmTool('opt'), { toolchain })];
+  const matching =
+    llvmVersion && (await ctx.findBinary({ ...llvmTool('opt'), version: `${llvmVersion.split('.')[0]}.x` }));
+  const usual = await llvm.findTool(llvmTool('opt'), {});
   return matching && matching.realPath !== usual.realPath ? [matching, usual] : [usual];
 }
 
@@ -74,7 +74,12 @@ function passesBehind(ctx: Context<unknown>, reference: string): string | undefi
   return typeof passes === 'string' ? passes : undefined;
 }
 
-function compared(before: string, after: string): Pick<Rewrite, 'symbols' | 'pairs' | 'notes'> {
+async function compared(
+  ctx: Context<unknown>,
+  before: string,
+  after: string,
+): Promise<Pick<Rewrite, 'symbols' | 'pairs' | 'notes'>> {
+  const llvm = await ctx.use(LLVM);
   const [symbols, later] = [symbolsOf(before), symbolsOf(after)];
   const isSrcAndTgt = symbols.includes('src') && !later.includes('src') && later.includes('tgt');
   if (isSrcAndTgt)
@@ -82,7 +87,7 @@ function compared(before: string, after: string): Pick<Rewrite, 'symbols' | 'pai
   const gone = symbols.filter((symbol) => !later.includes(symbol));
   return {
     symbols,
-    pairs: changedSymbols(before, after).map((symbol) => ({ symbol, before, after })),
+    pairs: llvm.changedSymbols(before, after).map((symbol) => ({ symbol, before, after })),
     notes: gone.length > 0 ? [`Not compared, since the target lacks them: ${gone.slice(0, 10).join(', ')}.`] : [],
   };
 }
@@ -107,17 +112,20 @@ function pairsIn(module: string): Pick<Rewrite, 'symbols' | 'pairs' | 'notes'> {
 }
 
 async function fromPasses(ctx: Context<unknown>, opts: Binary[], file: string, given: string | undefined) {
-  const content = contentOf(ctx, file);
+  const content = await contentOf(ctx, file);
   const runs = given === undefined ? parseRunLines(content.toString()) : [{ passes: given, options: [] }];
   const [run] = runs;
   if (!run) throw noRunLine();
-  checkLlvmOptions(ctx, run.options, 'the RUN line');
+  const llvm = await ctx.use(LLVM);
+  llvm.checkOptions(run.options, 'the RUN line');
   const { opt } = await verified(ctx, opts, content, '"file"');
   // Options such as -mtriple change the module, so both sides get them.
   const [before = '', after = ''] = await Promise.all(
-    ['verify', run.passes].map((passes) => runOpt(ctx, opt, content, [passesOption(passes), ...run.options], '"file"')),
+    ['verify', run.passes].map((passes) =>
+      runOpt(ctx, opt, content, [llvm.passesOption(passes), ...run.options], '"file"'),
+    ),
   );
-  const rewrite = compared(before, after);
+  const rewrite = await compared(ctx, before, after);
   if (runs.length > 1) rewrite.notes.push(`Only the first of ${runs.length} RUN lines was checked.`);
   return { ...rewrite, opt, passes: run.passes };
 }
@@ -136,13 +144,13 @@ export async function readRewrite(ctx: Context<unknown>, input: RewriteInput, ll
   const opts = await optsFor(ctx, input.toolchain, llvmVersion);
   if (file !== undefined) return fromPasses(ctx, opts, file, passes);
   if (pair !== undefined) {
-    const { text, opt } = await verified(ctx, opts, contentOf(ctx, pair), '"pair"');
+    const { text, opt } = await verified(ctx, opts, await contentOf(ctx, pair), '"pair"');
     return { ...pairsIn(text), opt, passes };
   }
   const [source, target] = await Promise.all([
-    verified(ctx, opts, contentOf(ctx, before ?? ''), '"before"'),
-    verified(ctx, opts, contentOf(ctx, after ?? ''), '"after"'),
+    verified(ctx, opts, await contentOf(ctx, before ?? ''), '"before"'),
+    verified(ctx, opts, await contentOf(ctx, after ?? ''), '"after"'),
   ]);
   const opt = source.opt === opts[0] ? target.opt : source.opt;
-  return { ...compared(source.text, target.text), opt, passes: passes ?? passesBehind(ctx, after ?? '') };
+  return { ...(await compared(ctx, source.text, target.text)), opt, passes: passes ?? passesBehind(ctx, after ?? '') };
 }

@@ -1,5 +1,5 @@
 import { toolFailure } from 'ce-kit/plugin';
-import { shellWords } from '../../src/shared/flags/words.ts';
+import { shellWords } from '../../src/util/shell-words.ts';
 
 /** What only says where opt's input and output are. */
 const PLUMBING = /^(-S|-|<|<?%s|%t\S*|-o|>|\d?>.*|--?disable-output)$/;

@@ -1,11 +1,8 @@
-import { type Context, defineTool, type Terminal, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { chooseFunctions } from '../../src/shared/assembly/index.ts';
-import { noSuchFunction, withReadableNames } from '../../src/shared/build/one-file.ts';
-import { mapInParallel } from '../../src/shared/parallel.ts';
-import { timeoutArgument } from '../../src/shared/program/arguments.ts';
-import { counted } from '../../src/shared/wording.ts';
-import { checkPair, type Finding } from './check.ts';
+import { BUILDS, type Context, defineTool, type Terminal, timeoutArgument, z } from 'ce-kit/plugin';
+import { chooseFunctions, DEMANGLER, noSuchFunction } from 'ce-kit/toolchain';
+import { mapInParallel } from '../../src/util/parallel.ts';
+import { counted } from '../../src/util/wording.ts';
+import { checkPair, type PairVerdict } from './check.ts';
 import type { Options } from './options.ts';
 import { localProver, type Prover } from './prover.ts';
 import { remoteProver } from './remote.ts';
@@ -45,13 +42,11 @@ const resultSchema = z.object({
   functions: z.array(z.object({ function: z.string(), ...findingFields })),
 });
 type Result = z.output<typeof resultSchema>;
-type Named = Finding & { function: string };
+type Named = PairVerdict & { function: string };
 
 async function chosenPairs(ctx: Context<unknown>, { symbols, pairs }: Rewrite, wanted: string | undefined) {
-  const all = await withReadableNames(
-    ctx,
-    symbols.map((symbol) => ({ symbol })),
-  );
+  const demangler = await ctx.use(DEMANGLER);
+  const all = await demangler.named(symbols.map((symbol) => ({ symbol })));
   const chosen = wanted === undefined ? all : chooseFunctions(all, wanted.replace(/^@/, ''));
   if (wanted !== undefined && chosen.length === 0) throw noSuchFunction(wanted, all, 'this IR');
   const names = new Map(chosen.map(({ symbol, name }) => [symbol, name]));
@@ -164,3 +159,9 @@ export const validateTransform = defineTool<typeof inputSchema, typeof resultSch
     };
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    validate_transform: typeof validateTransform;
+  }
+}

@@ -1,15 +1,15 @@
 import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { type Context, type ExecResult, isFailure, toolFailure } from 'ce-kit/plugin';
-import { isInside, realPathOf } from '../../src/shared/files/paths.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { entriesOf } from '../../src/shared/files/store.ts';
-import { GIT, tryGit } from '../../src/shared/git/git.ts';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { programOfBuild, secondsLeft } from '../../src/shared/project/programs.ts';
-import { isUpToDate, QUERIES, QUERY_FOLDER } from '../../src/shared/project/reply.ts';
+import { type Context, type ExecResult, isFailure, secondsLeft, toolFailure } from 'ce-kit/plugin';
+import { REVISIONS } from 'ce-kit/toolchain';
+import { isInside, realPathOf } from '../../src/util/paths.ts';
+import { isFile } from '../../src/util/signature.ts';
+import { entriesOf } from '../../src/util/store.ts';
+import { programOfBuild } from './model/binaries.ts';
+import { buildFactsOf } from './model/cache.ts';
+import { isUpToDate, QUERIES, QUERY_FOLDER } from './model/reply.ts';
 
-const NINJA = { names: ['ninja'], install: 'apt install ninja-build' };
+export const NINJA = { names: ['ninja'], install: 'apt install ninja-build' };
 
 export interface Configuring {
   sourceDir: string;
@@ -53,8 +53,8 @@ async function configureArguments(ctx: Context<unknown>, wanted: Configuring): P
 
 /** What git sees as changed, as "status path". Nothing outside a repository. */
 async function gitStatus(ctx: Context<unknown>, sourceDir: string): Promise<string[]> {
+  const revisions = await ctx.use(REVISIONS);
   try {
-    if (!(await ctx.findBinary(GIT))) return [];
     const args = [
       'status',
       '--short',
@@ -64,7 +64,7 @@ async function gitStatus(ctx: Context<unknown>, sourceDir: string): Promise<stri
       '--untracked-files=normal',
       '.',
     ];
-    return (await tryGit(ctx, sourceDir, args, { quiet: true })).stdout.split('\n').filter(Boolean);
+    return (await revisions.tryGit(sourceDir, args, { quiet: true })).stdout.split('\n').filter(Boolean);
   } catch (error) {
     if (isFailure(error) && !ctx.signal.aborted) return [];
     throw error;

@@ -1,25 +1,28 @@
 import { resolve } from 'node:path';
-import { type Context, defineTool, isFailure, toolFailure, z } from 'ce-kit/plugin';
-import type { CompileCommand } from 'ce-kit/toolchain';
-import { READS } from '../../src/shared/annotations.ts';
-import { isInside, resolveTyped } from '../../src/shared/files/paths.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { shellLine } from '../../src/shared/flags/words.ts';
-import { IncludeGraph, searchFoldersOf } from '../../src/shared/includes/graph.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { buildDirSearch, chooseBuildDir, knownBuildDirs, locateFile } from '../../src/shared/project/build-dirs.ts';
 import {
-  type Compilation,
-  compilationsOf,
-  everyCompilation,
-  expandedFlags,
-} from '../../src/shared/project/commands.ts';
-import { addTo } from '../../src/shared/project/memo.ts';
-import { isSameName, type Model, modelsOf } from '../../src/shared/project/model.ts';
-import { canonicalPath } from '../../src/shared/project/paths.ts';
-import { buildArguments, noteStaleness, text, texts, toggle, unlessEmpty } from '../../src/shared/project/query.ts';
-import { findReply, noReply } from '../../src/shared/project/reply.ts';
-import { counted } from '../../src/shared/wording.ts';
+  type Context,
+  defineTool,
+  isFailure,
+  pageArguments,
+  pageFields,
+  pageOf,
+  READS,
+  toolFailure,
+  z,
+} from 'ce-kit/plugin';
+import { type Compilation, type CompileCommand, HEADERS, PROJECT_FINDER, projectArguments } from 'ce-kit/toolchain';
+import { addTo, unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { isInside } from '../../src/util/paths.ts';
+import { canonicalPath } from '../../src/util/same-path.ts';
+import { shellLine } from '../../src/util/shell-words.ts';
+import { isFile } from '../../src/util/signature.ts';
+import { counted, isSameName } from '../../src/util/wording.ts';
+import { buildFactsOf } from './model/cache.ts';
+import { compilationsOf, everyCompilation } from './model/commands.ts';
+import { type Model, modelsOf } from './model/model.ts';
+import { findReply, noReply, noteStaleness } from './model/reply.ts';
+import { openBuildDir } from './open.ts';
 import { settingsOf, settingsSchema } from './settings.ts';
 
 const matchSchema = z.object({
@@ -52,11 +55,13 @@ function sourceMatch({ command, ...where }: Compilation, file: string, withBackt
 }
 
 /** A query runs no compiler, so this follows the text of `#include` lines. */
-async function headerMatches(buildDir: string, file: string, graph: IncludeGraph): Promise<Match[]> {
+async function headerMatches(ctx: Context<unknown>, buildDir: string, file: string): Promise<Match[]> {
+  const headers = await ctx.use(HEADERS);
+  const graph = headers.newGraph();
   const header = canonicalPath(file);
   const groups = new Map<string, Compilation[]>();
-  for (const found of await everyCompilation(buildDir)) addTo(groups, `${found.configuration}\0${found.target}`, found);
-  const sourceOf = (command: CompileCommand) => ({ ...command, flags: expandedFlags(command) });
+  for (const found of await everyCompilation(ctx, buildDir))
+    addTo(groups, `${found.configuration}\0${found.target}`, found);
   const matchesOf = (matchedBy: Match['matchedBy'], filesOf: (command: CompileCommand) => string[]): Match[] =>
     [...groups.values()].flatMap((group) => {
       const { configuration, target } = group[0] as Compilation;
@@ -66,9 +71,7 @@ async function headerMatches(buildDir: string, file: string, graph: IncludeGraph
     });
 
   const including = matchesOf('include', (command) =>
-    (command.unity ?? [command.file]).filter((member) =>
-      graph.reachOf({ ...sourceOf(command), file: member }).files.has(header),
-    ),
+    (command.unity ?? [command.file]).filter((member) => graph.reachOf({ ...command, file: member }).files.has(header)),
   );
   if (including.length > 0) return including;
   const listed = modelsIn(buildDir).flatMap((model) =>
@@ -82,31 +85,25 @@ async function headerMatches(buildDir: string, file: string, graph: IncludeGraph
     ),
   );
   const onPath = matchesOf('include-directory', (command) =>
-    searchFoldersOf(sourceOf(command)).filter((folder) => isInside(header, canonicalPath(folder))),
+    headers.searchFoldersOf(command).filter((folder) => isInside(header, canonicalPath(folder))),
   );
   return [...listed, ...onPath.filter(({ target }) => !listed.some((match) => match.target === target))];
 }
 
-async function matchesIn(
-  ctx: Context<unknown>,
-  buildDir: string,
-  file: string,
-  graph: IncludeGraph,
-  withBacktraces?: boolean,
-) {
+async function matchesIn(ctx: Context<unknown>, buildDir: string, file: string, withBacktraces?: boolean) {
   noteStaleness(ctx, buildDir);
   if (!isFile(resolve(buildDir, 'compile_commands.json')) && !findReply(buildDir))
     throw noReply(buildDir, 'has neither a File API reply nor a compile database');
-  const compiled = await compilationsOf(buildDir, file);
+  const compiled = await compilationsOf(ctx, buildDir, file);
   if (compiled.length > 0) return compiled.map((found) => sourceMatch(found, file, withBacktraces));
-  return isFile(file) ? headerMatches(buildDir, file, graph) : [];
+  return isFile(file) ? headerMatches(ctx, buildDir, file) : [];
 }
 
 export const findFileTargets = defineTool({
   name: 'find_file_targets',
   description: 'The targets that compile a file or include a header, in every build folder, with their commands.',
   annotations: READS,
-  inputSchema: z.object({ file: z.string(), ...buildArguments, includeBacktraces: toggle, ...pageArguments(50) }),
+  inputSchema: z.object({ file: z.string(), ...projectArguments, includeBacktraces: toggle, ...pageArguments(50) }),
   resultSchema: z.object({
     ...pageFields,
     searchedBuildDirs: z.array(z.string()),
@@ -114,24 +111,21 @@ export const findFileTargets = defineTool({
     errors: texts,
   }),
   async run(input, ctx) {
-    const { cwd } = ctx.host;
-    const search = { ...(await buildDirSearch(ctx)), file: resolveTyped(cwd, input.file) };
-    const known = input.buildDir ? [] : knownBuildDirs(search);
-    const buildDirs = known.length > 0 ? known : [chooseBuildDir(search, input.buildDir)];
-    const graph = new IncludeGraph();
+    const finder = await ctx.use(PROJECT_FINDER);
+    const known = input.buildDir ? [] : finder.buildFolders(input);
+    const buildDirs = known.length > 0 ? known.map(({ buildDir }) => buildDir) : [await openBuildDir(ctx, input)];
+    const fileIn = (buildDir: string) => finder.locate(input.file, { ...buildFactsOf(buildDir), buildDir });
     const all: Match[] = [];
     const errors: string[] = [];
     for (const buildDir of buildDirs) {
       try {
-        all.push(
-          ...(await matchesIn(ctx, buildDir, locateFile(cwd, input.file, buildDir), graph, input.includeBacktraces)),
-        );
+        all.push(...(await matchesIn(ctx, buildDir, fileIn(buildDir), input.includeBacktraces)));
       } catch (error) {
         if (!isFailure(error) || buildDirs.length === 1) throw error;
         errors.push(`${error.message} ${error.fix}`);
       }
     }
-    if (all.length === 0 && !buildDirs.some((buildDir) => isFile(locateFile(cwd, input.file, buildDir))))
+    if (all.length === 0 && !buildDirs.some((buildDir) => isFile(fileIn(buildDir))))
       throw toolFailure(
         'NOT_FOUND',
         `There is no file ${input.file}.`,

@@ -1,11 +1,9 @@
 import { resolve } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { CompileCommand } from 'ce-kit/toolchain';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { groupOptions } from '../../src/shared/flags/options.ts';
-import { commandsOfTarget, fragmentWords, libraryFoldersOf } from '../../src/shared/project/commands.ts';
-import type { Database } from '../../src/shared/project/database.ts';
-import type { Model, Target } from '../../src/shared/project/model.ts';
+import { type CompileCommand, type CompileDatabase, groupOptions } from 'ce-kit/toolchain';
+import { isFile } from '../../src/util/signature.ts';
+import { commandsOfTarget, fragmentWords, libraryFoldersOf } from './model/commands.ts';
+import type { Model, Target } from './model/model.ts';
 
 /** These belong to each file's own flags. On the link line they would overrule a caller who changes those. */
 const FOR_COMPILING =
@@ -55,8 +53,11 @@ function requireBuildable({ name, sources }: Target): void {
 }
 
 /** The commands of a target and of the project's libraries that it links. */
-export const commandsWithLibraries = (database: Database | undefined, model: Model, top: Target): CompileCommand[] =>
-  followLinks(model, top).targets.flatMap((target) => commandsOfTarget(database, model, target));
+export const commandsWithLibraries = (
+  database: CompileDatabase | undefined,
+  model: Model,
+  top: Target,
+): CompileCommand[] => followLinks(model, top).targets.flatMap((target) => commandsOfTarget(database, model, target));
 
 /** A linker takes nothing twice. But libraries that compile one file with different macros make different things of it. */
 function withoutRepeats(own: CompileCommand[], linked: CompileCommand[]): CompileCommand[] {
@@ -76,7 +77,12 @@ export interface Flattened {
 }
 
 /** An executable with the project's own libraries turned into more of its sources. */
-export function flatten(ctx: Context<unknown>, database: Database | undefined, model: Model, top: Target): Flattened {
+export function flatten(
+  ctx: Context<unknown>,
+  database: CompileDatabase | undefined,
+  model: Model,
+  top: Target,
+): Flattened {
   const { targets, linkFlags } = followLinks(model, top);
   targets.forEach(requireBuildable);
   const [own = [], ...linked] = targets.map((target) => commandsOfTarget(database, model, target));

@@ -1,10 +1,8 @@
-import { defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { CONFIGURE_FIX } from '../../src/shared/project/build-dirs.ts';
-import { CACHE_NAME, type CacheEntry, readCache } from '../../src/shared/project/cmake-cache.ts';
-import { matcherOf, text, texts, toggle } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, pageArguments, pageFields, pageOf, READS, toolFailure, z } from 'ce-kit/plugin';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { matcherOf } from '../../src/util/patterns.ts';
+import { counted } from '../../src/util/wording.ts';
+import { CACHE_NAME, type CacheEntry, readCache } from './model/cache.ts';
 import { openBuildDir } from './open.ts';
 
 export const getCacheVariables = defineTool({
@@ -26,9 +24,10 @@ export const getCacheVariables = defineTool({
     ),
   }),
   async run({ filter, includeAdvanced, includeInternal, ...input }, ctx) {
-    const buildDir = await openBuildDir(ctx, input.buildDir);
+    const buildDir = await openBuildDir(ctx, input);
     const cache = readCache(buildDir);
-    if (cache.size === 0) throw toolFailure('UNAVAILABLE', `${buildDir} has no ${CACHE_NAME}.`, CONFIGURE_FIX);
+    if (cache.size === 0)
+      throw toolFailure('UNAVAILABLE', `${buildDir} has no ${CACHE_NAME}.`, 'Give the buildDir of a CMake build.');
     const isWanted = matcherOf(filter);
     const isShown = ({ name, type, advanced }: CacheEntry) =>
       name === filter || (type === 'INTERNAL' || type === 'STATIC' ? includeInternal : includeAdvanced || !advanced);

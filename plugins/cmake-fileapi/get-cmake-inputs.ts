@@ -1,9 +1,7 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { text, toggle } from '../../src/shared/project/query.ts';
-import { freshnessOf } from '../../src/shared/project/reply.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, pageArguments, pageFields, pageOf, READS, z } from 'ce-kit/plugin';
+import { text, toggle } from '../../src/util/optional-fields.ts';
+import { counted } from '../../src/util/wording.ts';
+import { freshnessOf } from './model/reply.ts';
 import { openReply } from './open.ts';
 
 export const getCmakeInputs = defineTool({
@@ -23,7 +21,7 @@ export const getCmakeInputs = defineTool({
     modifiedSinceConfigure: z.array(z.string()),
   }),
   async run(input, ctx) {
-    const reply = await openReply(ctx, input.buildDir);
+    const reply = await openReply(ctx, input);
     const { inputs, globsDependent, version } = reply.object('cmakeFiles');
     const shown = [...new Map(inputs.map((file) => [file.path, file])).values()].filter(({ isCMake, isExternal }) =>
       isCMake ? input.includeCMakeModules : input.includeExternal || !isExternal,

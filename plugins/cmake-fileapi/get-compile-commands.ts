@@ -1,21 +1,18 @@
-import { defineTool, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { shellLine } from '../../src/shared/flags/words.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { locateFile } from '../../src/shared/project/build-dirs.ts';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { placesCompiling } from '../../src/shared/project/commands.ts';
-import { DATABASE_NAME, openDatabase } from '../../src/shared/project/database.ts';
-import { isSameName } from '../../src/shared/project/model.ts';
-import { buildArguments, matcherOf, text, texts } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, didYouMean, pageArguments, pageFields, pageOf, READS, toolFailure, z } from 'ce-kit/plugin';
+import { DATABASE_NAME, PROJECT_FINDER, projectArguments } from 'ce-kit/toolchain';
+import { text, texts } from '../../src/util/optional-fields.ts';
+import { matcherOf } from '../../src/util/patterns.ts';
+import { shellLine } from '../../src/util/shell-words.ts';
+import { counted, isSameName } from '../../src/util/wording.ts';
+import { buildFactsOf } from './model/cache.ts';
+import { databaseOf, placesCompiling } from './model/commands.ts';
 import { openBuildDir } from './open.ts';
 
 export const getCompileCommands = defineTool({
   name: 'get_compile_commands',
   description: 'Entries of compile_commands.json as written, by file, target or a filter on the path.',
   annotations: READS,
-  inputSchema: z.object({ ...buildArguments, file: text, filter: text, target: text, ...pageArguments(50) }),
+  inputSchema: z.object({ ...projectArguments, file: text, filter: text, target: text, ...pageArguments(50) }),
   resultSchema: z.object({
     ...pageFields,
     database: z.string(),
@@ -33,9 +30,10 @@ export const getCompileCommands = defineTool({
     ),
   }),
   async run({ file, target, configuration, ...input }, ctx) {
-    const buildDir = await openBuildDir(ctx, input.buildDir);
-    const { buildType, recordedDir = buildDir } = buildFactsOf(buildDir);
-    const database = await openDatabase(buildDir);
+    const buildDir = await openBuildDir(ctx, { ...input, configuration });
+    const finder = await ctx.use(PROJECT_FINDER);
+    const { sourceDir, buildType, recordedDir = buildDir } = buildFactsOf(buildDir);
+    const database = await databaseOf(ctx, buildDir);
     if (!database)
       throw toolFailure(
         'UNAVAILABLE',
@@ -55,7 +53,7 @@ export const getCompileCommands = defineTool({
     }
     const isWanted = matcherOf(input.filter);
     const matching = (
-      file ? placesCompiling(database, locateFile(ctx.host.cwd, file, buildDir)) : database.places
+      file ? placesCompiling(database, finder.locate(file, { buildDir, sourceDir })) : database.places
     ).filter(
       (place) =>
         isWanted(place.file) &&

@@ -1,15 +1,16 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { modelsOf } from '../../src/shared/project/model.ts';
-import { buildArguments, tally, text } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { tally } from '../../src/util/collections.ts';
+import { text } from '../../src/util/optional-fields.ts';
+import { counted } from '../../src/util/wording.ts';
+import { modelsOf } from './model/model.ts';
 import { openModel } from './open.ts';
 
 export const getProjectSummary = defineTool({
   name: 'get_project_summary',
   description: 'A CMake build at a glance: version, generator, configurations, projects, targets by type.',
   annotations: READS,
-  inputSchema: z.object(buildArguments),
+  inputSchema: z.object(projectArguments),
   resultSchema: z.object({
     buildDir: z.string(),
     sourceDir: z.string(),

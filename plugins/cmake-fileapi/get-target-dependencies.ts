@@ -1,10 +1,9 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { addTo } from '../../src/shared/project/memo.ts';
-import type { Model, Target } from '../../src/shared/project/model.ts';
-import { buildArguments, reachable } from '../../src/shared/project/query.ts';
-import type { Edge } from '../../src/shared/project/reply-types.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { addTo, reachable } from '../../src/util/collections.ts';
+import { counted } from '../../src/util/wording.ts';
+import type { Model, Target } from './model/model.ts';
+import type { Edge } from './model/reply-types.ts';
 import { openModel } from './open.ts';
 
 /** Codemodel 2.9 is the first to give the edges that the project wrote. */
@@ -42,7 +41,7 @@ export const getTargetDependencies = defineTool({
   annotations: READS,
   positional: ['target'],
   inputSchema: z.object({
-    ...buildArguments,
+    ...projectArguments,
     target: z.string(),
     direction: z.enum(['dependencies', 'dependents']).default('dependencies'),
     transitive: z.boolean().default(true),

@@ -1,10 +1,11 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { displayPath } from '../../src/shared/files/paths.ts';
-import { fragmentWords } from '../../src/shared/project/commands.ts';
-import { buildArguments, text, texts, toggle, unlessEmpty } from '../../src/shared/project/query.ts';
-import type { Traced } from '../../src/shared/project/reply-types.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { displayPath } from '../../src/util/paths.ts';
+import { counted } from '../../src/util/wording.ts';
+import { fragmentWords } from './model/commands.ts';
+import type { Traced } from './model/reply-types.ts';
 import { openModel } from './open.ts';
 import { backtraceOf, backtracesOf, backtracesSchema, settingsOf, settingsSchema } from './settings.ts';
 
@@ -14,7 +15,7 @@ export const getTarget = defineTool({
   annotations: READS,
   positional: ['target'],
   inputSchema: z.object({
-    ...buildArguments,
+    ...projectArguments,
     target: z.string(),
     includeSources: z.boolean().default(true),
     maxSources: z.int().min(0).default(200),

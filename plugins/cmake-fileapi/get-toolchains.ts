@@ -1,7 +1,6 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { driverWords } from '../../src/shared/project/commands.ts';
-import { text, texts } from '../../src/shared/project/query.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { text, texts } from '../../src/util/optional-fields.ts';
+import { driverWords } from './model/commands.ts';
 import { openReply } from './open.ts';
 
 export const getToolchains = defineTool({
@@ -19,8 +18,8 @@ export const getToolchains = defineTool({
       }),
     ),
   }),
-  async run({ buildDir }, ctx) {
-    const reply = await openReply(ctx, buildDir);
+  async run(input, ctx) {
+    const reply = await openReply(ctx, input);
     // `path` alone may be a launcher such as ccache, with the compiler after it.
     const toolchains = reply
       .object('toolchains')

@@ -1,6 +1,5 @@
-import { definePlugin, z } from 'ce-kit/plugin';
-import { CMAKE } from '../../src/shared/project/programs.ts';
-import { buildProject } from './build-project.ts';
+import { definePlugin, provide, z } from 'ce-kit/plugin';
+import { PROJECTS } from 'ce-kit/toolchain';
 import { findFileTargets } from './find-file-targets.ts';
 import { getCacheVariables } from './get-cache-variables.ts';
 import { getCmakeInputs } from './get-cmake-inputs.ts';
@@ -11,18 +10,20 @@ import { getTargetDependencies } from './get-target-dependencies.ts';
 import { getToolchains } from './get-toolchains.ts';
 import { listBuildDirs } from './list-build-dirs.ts';
 import { listTargets } from './list-targets.ts';
-import { provideProjects } from './provider.ts';
+import { CMAKE } from './model/binaries.ts';
+import { cmakeSystem } from './provider.ts';
 import { selfTest } from './self-test.ts';
+import { CMAKE_SERVICE, cmakeService } from './service.ts';
 
 export default definePlugin({
   name: 'cmake-fileapi',
-  version: '0.1.0',
+  version: '0.2.0',
   description: "CMake's build model, and a project's own flags for every tool",
-  binaries: { cmake: { ...CMAKE, tools: ['build_project'] } },
+  binaries: { cmake: { ...CMAKE, optional: true } },
   optionsSchema: z.object({ buildDirs: z.array(z.string()).optional() }),
   safeOptions: ['buildDirs'],
   selfTest,
-  provides: { projects: provideProjects },
+  provides: { ...provide(PROJECTS, cmakeSystem), ...provide(CMAKE_SERVICE, cmakeService) },
   tools: [
     listBuildDirs,
     getProjectSummary,
@@ -34,6 +35,5 @@ export default definePlugin({
     getCacheVariables,
     getToolchains,
     getCmakeInputs,
-    buildProject,
   ],
 });

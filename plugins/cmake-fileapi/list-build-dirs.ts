@@ -1,14 +1,12 @@
 import { join } from 'node:path';
-import { defineTool, messageOf, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { buildDirSearch, CONFIGURE_FIX, isBuildDir, knownBuildDirs } from '../../src/shared/project/build-dirs.ts';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { hasTests } from '../../src/shared/project/ctest/suite.ts';
-import { DATABASE_NAME } from '../../src/shared/project/database.ts';
-import { text, texts, toggle, unlessEmpty } from '../../src/shared/project/query.ts';
-import { findReply, freshnessOf, noReply, staleness } from '../../src/shared/project/reply.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, messageOf, READS, z } from 'ce-kit/plugin';
+import { type BuildFolder, DATABASE_NAME, PROJECT_FINDER } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { isFile } from '../../src/util/signature.ts';
+import { counted } from '../../src/util/wording.ts';
+import { buildFactsOf } from './model/cache.ts';
+import { findReply, freshnessOf, noReply, stalenessOf } from './model/reply.ts';
 
 const buildDirSchema = z.object({
   buildDir: z.string(),
@@ -25,8 +23,10 @@ const buildDirSchema = z.object({
   note: text,
 });
 
-function stateOf(buildDir: string, isCMake: boolean) {
-  if (!isBuildDir(buildDir)) return { reply: false, note: `It is not configured. ${CONFIGURE_FIX}` };
+const CONFIGURE_FIX = 'Configure the project (ce-kit build_project), or give buildDir.';
+
+function stateOf({ buildDir, buildSystem }: BuildFolder, isCMake: boolean) {
+  if (!buildSystem) return { reply: false, note: `It is not configured. ${CONFIGURE_FIX}` };
   try {
     const reply = findReply(buildDir)?.has('codemodel') ?? false;
     const { failed, changedInputs, movedFrom } = freshnessOf(buildDir);
@@ -36,14 +36,15 @@ function stateOf(buildDir: string, isCMake: boolean) {
       failed,
       stale: failed || Boolean(movedFrom) || (changedInputs && changedInputs.length > 0),
       changedInputs: unlessEmpty(changedInputs),
-      note: lack ? `${lack.message} ${lack.fix}` : staleness(buildDir),
+      note: lack ? `${lack.message} ${lack.fix}` : stalenessOf(buildDir),
     };
   } catch (error) {
     return { reply: false, note: messageOf(error) };
   }
 }
 
-function describe(buildDir: string): z.output<typeof buildDirSchema> {
+function describe(folder: BuildFolder): z.output<typeof buildDirSchema> {
+  const { buildDir } = folder;
   const { sourceDir, generator, buildType, configurations } = buildFactsOf(buildDir);
   return {
     buildDir,
@@ -52,8 +53,8 @@ function describe(buildDir: string): z.output<typeof buildDirSchema> {
     buildType,
     configurations: unlessEmpty(configurations),
     compileDatabase: isFile(join(buildDir, DATABASE_NAME)),
-    ctest: hasTests(buildDir),
-    ...stateOf(buildDir, Boolean(generator)),
+    ctest: isFile(join(buildDir, 'CTestTestfile.cmake')),
+    ...stateOf(folder, Boolean(generator)),
   };
 }
 
@@ -64,7 +65,7 @@ export const listBuildDirs = defineTool({
   inputSchema: z.object({}),
   resultSchema: z.object({ buildDirs: z.array(buildDirSchema) }),
   async run(_, ctx) {
-    const buildDirs = knownBuildDirs(await buildDirSearch(ctx)).map(describe);
+    const buildDirs = (await ctx.use(PROJECT_FINDER)).buildFolders().map(describe);
     const stale = buildDirs.filter((found) => found.stale).length;
     return {
       summary:

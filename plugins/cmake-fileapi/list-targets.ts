@@ -1,9 +1,10 @@
-import { defineTool, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { displayPath } from '../../src/shared/files/paths.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { buildArguments, matcherOf, text, texts, toggle, unlessEmpty } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, didYouMean, pageArguments, pageFields, pageOf, READS, toolFailure, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { displayPath } from '../../src/util/paths.ts';
+import { matcherOf } from '../../src/util/patterns.ts';
+import { counted } from '../../src/util/wording.ts';
 import { openModel } from './open.ts';
 
 const LIBRARIES = ['STATIC', 'SHARED', 'MODULE', 'OBJECT', 'INTERFACE', 'UNKNOWN'].map((kind) => `${kind}_LIBRARY`);
@@ -23,7 +24,7 @@ export const listTargets = defineTool({
   annotations: READS,
   positional: ['name'],
   inputSchema: z.object({
-    ...buildArguments,
+    ...projectArguments,
     type: texts,
     name: text,
     project: text,

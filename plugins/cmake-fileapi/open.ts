@@ -1,19 +1,20 @@
 import type { Context } from 'ce-kit/plugin';
-import { findBuildDir } from '../../src/shared/project/build-dirs.ts';
-import { type Model, modelOf } from '../../src/shared/project/model.ts';
-import { noteStaleness } from '../../src/shared/project/query.ts';
-import { type Reply, requireReply } from '../../src/shared/project/reply.ts';
+import { PROJECT_FINDER, type ProjectChoice } from 'ce-kit/toolchain';
+import { type Model, modelOf } from './model/model.ts';
+import { noteStaleness, type Reply, requireReply } from './model/reply.ts';
 
-export async function openBuildDir(ctx: Context<unknown>, given: string | undefined): Promise<string> {
-  const buildDir = await findBuildDir(ctx, given);
+export async function openBuildDir(
+  ctx: Context<unknown>,
+  { projectDir, buildDir: given, configuration }: ProjectChoice,
+): Promise<string> {
+  const finder = await ctx.use(PROJECT_FINDER);
+  const { sourceDir, buildDir = sourceDir } = await finder.open({ projectDir, buildDir: given, configuration });
   noteStaleness(ctx, buildDir);
   return buildDir;
 }
 
-export const openReply = async (ctx: Context<unknown>, given: string | undefined): Promise<Reply> =>
-  requireReply(await openBuildDir(ctx, given));
+export const openReply = async (ctx: Context<unknown>, choice: ProjectChoice): Promise<Reply> =>
+  requireReply(await openBuildDir(ctx, choice));
 
-export const openModel = async (
-  ctx: Context<unknown>,
-  { buildDir, configuration }: { buildDir?: string; configuration?: string },
-): Promise<Model> => modelOf(await openReply(ctx, buildDir), configuration);
+export const openModel = async (ctx: Context<unknown>, choice: ProjectChoice): Promise<Model> =>
+  modelOf(await openReply(ctx, choice), choice.configuration);

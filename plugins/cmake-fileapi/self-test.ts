@@ -1,17 +1,11 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Context } from 'ce-kit/plugin';
-import { compilationsOf } from '../../src/shared/project/commands.ts';
-import { DATABASE_NAME } from '../../src/shared/project/database.ts';
+import { parseCache } from './model/cache.ts';
+
+const PLANTED = '//Where it is\nCMAKE_HOME_DIRECTORY:INTERNAL=/a b\n# NOT_SET:BOOL=ON\n';
 
 /** It runs no CMake, since the queries need none and every compile waits for this. */
-export async function selfTest(ctx: Context<unknown>): Promise<string> {
-  const directory = ctx.scratch('build');
-  const entry = { directory, file: 'a b.c', command: 'cc -I"x y" -o CMakeFiles/planted.dir/a_b.c.o -c "a b.c"' };
-  writeFileSync(join(directory, DATABASE_NAME), JSON.stringify([entry]));
-  const [found] = await compilationsOf(directory, join(directory, 'a b.c'));
-  const strangers = await compilationsOf(directory, join(directory, 'other.c'));
-  if (found?.target !== 'planted' || found.command.argv[1] !== '-Ix y' || strangers.length > 0)
-    throw new Error('a planted compile command was misread');
-  return 'found the command and target of a planted file, and none for another';
+export function selfTest(): string {
+  const cache = parseCache(PLANTED);
+  if (cache.get('CMAKE_HOME_DIRECTORY')?.value !== '/a b' || cache.size !== 1)
+    throw new Error('a planted cache was misread');
+  return 'read the entry of a planted cache, and passed over a comment';
 }

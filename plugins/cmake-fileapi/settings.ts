@@ -1,8 +1,9 @@
 import { z } from 'ce-kit/plugin';
-import { fragmentWords } from '../../src/shared/project/commands.ts';
-import type { Target } from '../../src/shared/project/model.ts';
-import { text, texts, unlessEmpty } from '../../src/shared/project/query.ts';
-import type { CompileGroup, Traced } from '../../src/shared/project/reply-types.ts';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts } from '../../src/util/optional-fields.ts';
+import { fragmentWords } from './model/commands.ts';
+import type { Target } from './model/model.ts';
+import type { CompileGroup, Traced } from './model/reply-types.ts';
 
 /** The calls that led to something, as "file:line command", the innermost first. */
 export function backtraceOf({ raw }: Target, index: number | undefined): string[] {

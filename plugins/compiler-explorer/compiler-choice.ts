@@ -1,11 +1,9 @@
 import { didYouMean, nearest, toolFailure } from 'ce-kit/plugin';
-import { LANGUAGES, type Language } from 'ce-kit/toolchain';
-import { findCompiler, installedCompilers } from '../../src/shared/compilers/registry.ts';
+import { LANGUAGES, type Language, REGISTRY } from 'ce-kit/toolchain';
 import { isLocalLanguage } from './languages.ts';
 import type { ExplorerContext } from './options.ts';
 import { type RemoteCompiler, remoteCompilers, remoteLanguages, unlessDown } from './remote/catalogue.ts';
 import { instanceUrl, noInstance, WAITS_FOR_TRUST, waitsForTrust } from './remote/client.ts';
-import { publicIdOf } from './remote/public-ids.ts';
 
 /** Selects the instance's compiler where an installed one answers to the same name. */
 export const REMOTE_PREFIX = 'remote:';
@@ -37,7 +35,8 @@ async function onInstance(ctx: ExplorerContext, id: string, language: string | u
   const found = named.find(({ lang }) => !language || lang === language);
   if (found) return found;
   const able = all.filter(({ lang }) => !language || lang === language).map((compiler) => compiler.id);
-  const installed = (await installedCompilers(ctx)).map((compiler) => compiler.id);
+  const registry = await ctx.use(REGISTRY);
+  const installed = (await registry.installed()).map((compiler) => compiler.id);
   const near = nearest(id, [...installed, ...able]);
   const fix = `${near.length > 0 ? `Near it: ${near.join(', ')}.` : 'Correct "compiler".'}${listHint(ctx, 'list_compilers')}`;
   // The instance would compile it as the compiler's own language without a word.
@@ -47,9 +46,12 @@ async function onInstance(ctx: ExplorerContext, id: string, language: string | u
 
 /** With no instance, an id from a godbolt.org link selects the same release here. */
 async function installedTwin(ctx: ExplorerContext, id: string, language?: string): Promise<string | undefined> {
-  const languages = language ? [language] : LANGUAGES;
-  const twin = (await installedCompilers(ctx)).find((compiler) =>
-    languages.some((one) => one in compiler.drivers && publicIdOf(compiler, one) === id),
+  const languages = LANGUAGES.filter((one) => !language || one === language);
+  const registry = await ctx.use(REGISTRY);
+  const installed = await registry.installed();
+  const families = await Promise.all(installed.map((compiler) => registry.familyOf(compiler)));
+  const twin = installed.find((compiler, index) =>
+    languages.some((one) => compiler.drivers[one] && families[index]?.explorerId?.(compiler, one) === id),
   );
   if (twin) ctx.noteLimitation(`${id} is godbolt.org's id; the installed ${twin.name} stands in for it.`);
   else if (waitsForTrust(ctx))
@@ -64,7 +66,8 @@ export async function chooseCompiler(ctx: ExplorerContext, wanted?: string, lang
     if (!instanceUrl(ctx)) throw noInstance(ctx, `${wanted} needs an instance.`);
     return { remote: await onInstance(ctx, wanted.slice(REMOTE_PREFIX.length), language) };
   }
-  if (wanted && !(await findCompiler(ctx, wanted))) {
+  const registry = await ctx.use(REGISTRY);
+  if (wanted && !(await registry.find(wanted))) {
     if (instanceUrl(ctx)) return { remote: await onInstance(ctx, wanted, language) };
     compiler = (await installedTwin(ctx, wanted, language)) ?? wanted;
   }

@@ -14,7 +14,7 @@ import { selfTest } from './self-test.ts';
 
 export default definePlugin({
   name: 'compiler-explorer',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'What code compiles to, here or on a Compiler Explorer instance',
   binaries: { 'pkg-config': PKG_CONFIG, ...MACHINE_BINARIES },
   optionsSchema,

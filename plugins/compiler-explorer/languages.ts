@@ -1,6 +1,5 @@
 import { z } from 'ce-kit/plugin';
-import { LANGUAGES, type Language } from 'ce-kit/toolchain';
-import { languageSchema } from '../../src/shared/program/language.ts';
+import { LANGUAGES, type Language, languageSchema } from 'ce-kit/toolchain';
 
 const SPELLINGS = new Map(Object.entries((languageSchema.meta()?.['x-spellings'] ?? {}) as Record<string, string>));
 

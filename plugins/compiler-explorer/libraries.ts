@@ -1,8 +1,5 @@
 import { type BinarySpec, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { splitLinkFlags } from '../../src/shared/flags/options.ts';
-import { userFlags } from '../../src/shared/program/resolve.ts';
-import { addFlags } from '../../src/shared/program/variants.ts';
+import { addFlags, PROGRAMS, type Program, splitLinkFlags } from 'ce-kit/toolchain';
 import { listHint } from './compiler-choice.ts';
 import type { ExplorerContext } from './options.ts';
 
@@ -114,8 +111,9 @@ async function optionsOf(ctx: ExplorerContext, id: string): Promise<string> {
 /** The program with these libraries' flags, which pass the guard like any others. */
 export async function withLibraries(ctx: ExplorerContext, program: Program, wanted: LibraryRequest[] = []) {
   let result = program;
+  const programs = await ctx.use(PROGRAMS);
   for (const { id } of await matchLocalLibraries(ctx, wanted)) {
-    const words = userFlags(ctx, { options: await optionsOf(ctx, id) }, `the library ${id}`);
+    const words = programs.userFlags({ options: await optionsOf(ctx, id) }, `the library ${id}`);
     const { flags, linkFlags } = splitLinkFlags(words);
     result = { ...addFlags(result, ...flags), linkFlags: [...result.linkFlags, ...linkFlags] };
   }

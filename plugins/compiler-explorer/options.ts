@@ -1,5 +1,4 @@
-import { type Context, z } from 'ce-kit/plugin';
-import { RUNS } from '../../src/shared/annotations.ts';
+import { type Context, RUNS, z } from 'ce-kit/plugin';
 
 export const optionsSchema = z.object({
   url: z.string().optional().describe('A Compiler Explorer instance'),

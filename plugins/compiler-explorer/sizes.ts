@@ -1,7 +1,5 @@
-import { isAbsolute } from 'node:path';
 import type { Binary, Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { demangle } from '../../src/shared/assembly/index.ts';
+import { DEMANGLER, type Program, REGISTRY } from 'ce-kit/toolchain';
 
 const SYMBOL = /^[\da-f]+ .{6}F \S+\s+([\da-f]+) +(?:\.(?:hidden|protected|internal) )?(\S+)$/;
 const SECTION = /^\s*\d+ (\S+)\s+([\da-f]{8,}) /;
@@ -23,22 +21,17 @@ export function parseSizes(text: string) {
   return { functions, sections: [...sections].map(([name, bytes]) => ({ name, bytes })) };
 }
 
-/** A cross compiler knows where its own binutils are; LLVM's reader takes any target. */
-async function objdumpFor(ctx: Context<unknown>, { compiler, units: [main] }: Program): Promise<Binary> {
-  const { family, drivers } = main.compiler ?? compiler;
-  const driver = drivers[main.language];
+/** The compiler's own reads its target. */
+async function objdumpFor(
+  ctx: Context<unknown>,
+  { compiler: usual, units: [{ compiler = usual }] }: Program,
+): Promise<Binary> {
+  const { findBinutil } = await (await ctx.use(REGISTRY)).familyOf(compiler);
   const install = { linux: 'apt install binutils', darwin: 'xcode-select --install' };
-  if (driver && family === 'gcc') {
-    const path = await ctx.remember(['objdump-of', driver.binary.identity], async () => {
-      const { stdout } = await ctx.exec(driver.binary, [...driver.args, '-print-prog-name=objdump'], { quiet: true });
-      return stdout.trim();
-    });
-    const own = isAbsolute(path) ? await ctx.binaryAt(path) : undefined;
-    if (own) return own;
-  }
-  const llvm = { names: ['llvm-objdump'], install, versionArgs: [] };
-  const beside = family === 'clang' ? await ctx.findBinary(llvm, { near: driver?.binary }) : undefined;
-  return beside ?? ctx.binary({ ...llvm, names: ['objdump', 'llvm-objdump'] });
+  return (
+    (await findBinutil?.(compiler, 'objdump')) ??
+    ctx.binary({ names: ['objdump', 'llvm-objdump'], install, versionArgs: [] })
+  );
 }
 
 /** Bytes of each function and section of an object or executable, the largest function first. */
@@ -47,10 +40,8 @@ export async function measure(ctx: Context<unknown>, program: Program, path: str
   const { functions, sections } = parseSizes(stdout);
   if (exitCode !== 0) ctx.noteLimitation(`Sizes are missing, since objdump failed: ${stderr.trim().split('\n')[0]}`);
   else if (!/file format elf/.test(stdout)) ctx.noteLimitation('Only ELF files record the size of each function.');
-  const names = await demangle(
-    ctx,
-    functions.map(({ symbol }) => symbol),
-  );
+  const demangler = await ctx.use(DEMANGLER);
+  const names = await demangler.demangle(functions.map(({ symbol }) => symbol));
   const named = functions.map((one) => ({ ...one, name: names.get(one.symbol) ?? one.symbol }));
   return { functions: named.sort((a, b) => b.bytes - a.bytes), sections };
 }

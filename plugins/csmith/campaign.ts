@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type Context, isFailure, toolFailure } from 'ce-kit/plugin';
-import { removeQuietly } from '../../src/shared/files/store.ts';
-import { type Outcome, symptomsOf } from './compare.ts';
+import { removeQuietly } from '../../src/util/store.ts';
+import { symptomsOf, type TrialResult } from './compare.ts';
 import type { Generator } from './generators.ts';
-import { type Finding, inputFor, lookalikes } from './groups.ts';
+import { inputFor, lookalikes, type SeedFinding } from './groups.ts';
 import type { Seeds } from './seeds.ts';
 import { type Contestant, tryProgram } from './trial.ts';
 
@@ -27,11 +27,11 @@ export interface Plan {
   endsAt: number;
 }
 
-const diverges = ({ reference }: Finding): boolean => reference !== undefined;
+const diverges = ({ reference }: SeedFinding): boolean => reference !== undefined;
 
 /** Tries programs on all cores until the time or the seeds run out. */
 export class Campaign {
-  readonly findings: Finding[] = [];
+  readonly findings: SeedFinding[] = [];
   readonly counts = { generated: 0, compared: 0, tooSlow: 0, notGenerated: 0 };
   /** For each configuration that refused programs: how many, and the first reason. */
   readonly refusals = new Map<string, { count: number; reason: string }>();
@@ -94,7 +94,7 @@ export class Campaign {
     if (!this.#keepFindings(seed, files, outcomes)) removeQuietly(folder);
   }
 
-  #count(outcomes: Outcome[], tooSlow: boolean): void {
+  #count(outcomes: TrialResult[], tooSlow: boolean): void {
     this.counts.generated++;
     if (tooSlow) this.counts.tooSlow++;
     if (outcomes.filter(({ run }) => run).length > 1) this.counts.compared++;
@@ -112,12 +112,12 @@ export class Campaign {
   }
 
   /** Whether the program's files are still needed. */
-  #keepFindings(seed: number, files: string[], outcomes: Outcome[]): boolean {
+  #keepFindings(seed: number, files: string[], outcomes: TrialResult[]): boolean {
     const symptoms = symptomsOf(outcomes);
     if (symptoms.length === 0) return false;
     const texts = files.map((file) => readFileSync(file));
     const bytes = texts.reduce((sum, { length }) => sum + length, 0);
-    const found = symptoms.map((symptom): Finding => ({ ...symptom, seed, bytes, paths: [], views: [] }));
+    const found = symptoms.map((symptom): SeedFinding => ({ ...symptom, seed, bytes, paths: [], views: [] }));
     const known = lookalikes(this.findings).length;
     this.findings.push(...found);
     if (this.#kept >= MOST_KEPT && lookalikes(this.findings).length === known) return false;
@@ -139,7 +139,7 @@ export class Campaign {
         runTimeoutS: this.#plan.runTimeoutS,
         timeoutS: leftMs / 1000,
       };
-      const { result, error } = await this.#ctx.call<{ culprit?: { pass?: string } }>('bisect_passes', input);
+      const { result, error } = await this.#ctx.call('bisect_passes', input);
       if (error) continue;
       finding.culprit = result?.culprit?.pass ?? null;
       // Where no pass is to blame for one, its lookalikes are not worth the search.

@@ -9,7 +9,7 @@ export interface Configuration {
 }
 
 /** What came of one configuration on one program. */
-export interface Outcome {
+export interface TrialResult {
   configuration: Configuration;
   crash?: string;
   compilerTimedOut?: boolean;
@@ -27,14 +27,14 @@ export interface Symptom {
 }
 
 /** The run most likely to be right: it ended normally, and most unoptimised builds, then most builds, agree with it. */
-function likeliestRight(outcomes: Outcome[]): Outcome[] {
+function likeliestRight(outcomes: TrialResult[]): TrialResult[] {
   const ended = outcomes.filter(({ run }) => run?.ending === 'exit');
   const camps = ended.map(({ run }) => ended.filter((other) => other.run?.behaviour === run?.behaviour));
-  const unoptimised = (camp: Outcome[]) => camp.filter(({ configuration }) => configuration.level === '-O0').length;
+  const unoptimised = (camp: TrialResult[]) => camp.filter(({ configuration }) => configuration.level === '-O0').length;
   return camps.sort((a, b) => unoptimised(b) - unoptimised(a) || b.length - a.length)[0] ?? [];
 }
 
-function kindOf({ crash, compilerTimedOut, run }: Outcome, right: Outcome[]): Symptom['kind'] | undefined {
+function kindOf({ crash, compilerTimedOut, run }: TrialResult, right: TrialResult[]): Symptom['kind'] | undefined {
   if (crash) return 'crash';
   if (compilerTimedOut) return 'compiler_timeout';
   if (!run || !right[0] || run.behaviour === right[0].run?.behaviour) return undefined;
@@ -42,7 +42,7 @@ function kindOf({ crash, compilerTimedOut, run }: Outcome, right: Outcome[]): Sy
 }
 
 /** Each way in which some builds of one program went wrong. */
-export function symptomsOf(outcomes: Outcome[]): Symptom[] {
+export function symptomsOf(outcomes: TrialResult[]): Symptom[] {
   const right = likeliestRight(outcomes);
   const symptoms = new Map<string, Symptom>();
   for (const outcome of outcomes) {

@@ -1,13 +1,8 @@
 import { basename } from 'node:path';
-import { type Answer, type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { Compiler } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { selectCompiler } from '../../src/shared/compilers/registry.ts';
-import { OPTIMISATION_LEVEL } from '../../src/shared/flags/options.ts';
-import { shellLine } from '../../src/shared/flags/words.ts';
-import { userFlags } from '../../src/shared/program/resolve.ts';
-import { nativeFamilies } from '../../src/shared/ub/detectors.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Answer, type Context, defineTool, RUNS, toolFailure, z } from 'ce-kit/plugin';
+import { type Compiler, OPTIMISATION_LEVEL, PROGRAMS, REGISTRY } from 'ce-kit/toolchain';
+import { shellLine } from '../../src/util/shell-words.ts';
+import { counted } from '../../src/util/wording.ts';
 import { Campaign, type Plan } from './campaign.ts';
 import { type Generator, openGenerator } from './generators.ts';
 import { type Group, groupSchema, groupsOf, inputFor } from './groups.ts';
@@ -55,15 +50,17 @@ const resultSchema = z.object({
 type Result = z.output<typeof resultSchema>;
 
 async function compilersOf(ctx: Context<unknown>, { compilers = [], language }: Input): Promise<Compiler[]> {
-  if (compilers.length > 0) return Promise.all(compilers.map((name) => selectCompiler(ctx, name, language)));
-  const newest = (await nativeFamilies(ctx, language)).flatMap(([compiler]) => compiler ?? []);
-  return newest.length > 0 ? newest : [await selectCompiler(ctx, undefined, language)];
+  const registry = await ctx.use(REGISTRY);
+  if (compilers.length > 0) return Promise.all(compilers.map((name) => registry.select(name, language)));
+  const newest = (await registry.nativeByLineage(language)).flatMap(([compiler]) => compiler ?? []);
+  return newest.length > 0 ? newest : [await registry.select(undefined, language)];
 }
 
 /** Every compiler at -O0 first, since those builds say what a program should print. */
 async function contestantsOf(ctx: Context<unknown>, input: Input, generator: Generator): Promise<Contestant[]> {
   const levels = [...new Set(['-O0', ...input.levels.map((level) => level.replace(/^-?O?/, '-O'))])];
-  const own = userFlags(ctx, input);
+  const programs = await ctx.use(PROGRAMS);
+  const own = programs.userFlags(input);
   const wrong =
     levels.find((level) => !OPTIMISATION_LEVEL.test(level)) ?? own.find((flag) => OPTIMISATION_LEVEL.test(flag));
   if (wrong)

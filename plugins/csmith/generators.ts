@@ -1,11 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Binary, type BinarySpec, type Context, type ExecResult, toolFailure } from 'ce-kit/plugin';
-import type { Compiler } from 'ce-kit/toolchain';
-import { describeEnding } from '../../src/shared/build/behaviour.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { entriesOf } from '../../src/shared/files/store.ts';
-import { EXTENSIONS } from '../../src/shared/program/language.ts';
+import { type Compiler, describeEnding, EXTENSIONS } from 'ce-kit/toolchain';
+import { isFile } from '../../src/util/signature.ts';
+import { entriesOf } from '../../src/util/store.ts';
 
 export const GENERATORS = {
   csmith: {
@@ -59,7 +57,7 @@ function csmith(ctx: Context<unknown>, binary: Binary, language: 'c' | 'c++', ex
   return {
     name: 'csmith',
     language,
-    flagsFor: ({ family }) => (language === 'c++' && family === 'clang' ? [...flags, '-Wno-narrowing'] : flags),
+    flagsFor: ({ takesGnuFlags }) => (language === 'c++' && takesGnuFlags ? [...flags, '-Wno-narrowing'] : flags),
     async generate(seed, folder, signal) {
       const run = await runGenerator(ctx, binary, [...own, ...extra, '--seed', String(seed)], folder, signal);
       if (run.exitCode !== 0 || !run.stdout.includes('csmith.h')) return failureOf(run);

@@ -1,8 +1,8 @@
 import { z } from 'ce-kit/plugin';
-import { shellLine } from '../../src/shared/flags/words.ts';
+import { shellLine } from '../../src/util/shell-words.ts';
 import { FINDING_KINDS, type Symptom } from './compare.ts';
 
-export interface Finding extends Symptom {
+export interface SeedFinding extends Symptom {
   seed: number;
   bytes: number;
   /** The program's files in scratch space, and the same as `evidence:ID/VIEW`. Both are empty once too many are kept. */
@@ -35,7 +35,7 @@ export const groupSchema = z.object({
 export type Group = z.output<typeof groupSchema>;
 
 /** The finding as the arguments that triage, bisection and reduction all take. */
-export function inputFor({ suspects: [suspect], reference }: Finding, [file = '', ...extraFiles]: string[]) {
+export function inputFor({ suspects: [suspect], reference }: SeedFinding, [file = '', ...extraFiles]: string[]) {
   return {
     file,
     ...(extraFiles.length > 0 && { extraFiles }),
@@ -45,8 +45,8 @@ export function inputFor({ suspects: [suspect], reference }: Finding, [file = ''
   };
 }
 
-function partition(findings: Finding[], keyOf: (finding: Finding) => unknown): Finding[][] {
-  const parts = new Map<string, Finding[]>();
+function partition(findings: SeedFinding[], keyOf: (finding: SeedFinding) => unknown): SeedFinding[][] {
+  const parts = new Map<string, SeedFinding[]>();
   for (const finding of findings) {
     const key = JSON.stringify(keyOf(finding));
     if (!parts.has(key)) parts.set(key, []);
@@ -56,7 +56,7 @@ function partition(findings: Finding[], keyOf: (finding: Finding) => unknown): F
 }
 
 /** Findings that look the same from outside, the smallest program first. */
-export const lookalikes = (findings: Finding[]): Finding[][] =>
+export const lookalikes = (findings: SeedFinding[]): SeedFinding[][] =>
   partition(
     findings.toSorted((a, b) => a.bytes - b.bytes || a.seed - b.seed),
     ({ kind, signature, suspects }) => [
@@ -65,8 +65,8 @@ export const lookalikes = (findings: Finding[]): Finding[][] =>
     ],
   );
 
-function groupOf(members: Finding[]): Group {
-  const [{ kind, signature }] = members as [Finding];
+function groupOf(members: SeedFinding[]): Group {
+  const [{ kind, signature }] = members as [SeedFinding];
   const bisected = members.filter(({ culprit }) => culprit);
   const example = [...bisected, ...members].find(({ views }) => views.length > 0);
   const culprit = bisected[0]?.culprit ?? undefined;
@@ -84,9 +84,9 @@ function groupOf(members: Finding[]): Group {
 }
 
 /** A finding that was not bisected joins its lookalikes, if all of those that were have one culprit. */
-export function groupsOf(findings: Finding[]): Group[] {
+export function groupsOf(findings: SeedFinding[]): Group[] {
   const alike = lookalikes(findings);
-  const keys = new Map<Finding, unknown>();
+  const keys = new Map<SeedFinding, unknown>();
   for (const [index, members] of alike.entries()) {
     const culprits = new Set(members.map(({ culprit }) => culprit).filter((culprit) => culprit !== undefined));
     for (const finding of members) {

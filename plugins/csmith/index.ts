@@ -21,7 +21,7 @@ async function selfTest(ctx: Context<unknown>): Promise<string> {
 
 export default definePlugin({
   name: 'csmith',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'Differential fuzzing of compilers with Csmith and YARPGen',
   binaries: GENERATORS,
   selfTest,

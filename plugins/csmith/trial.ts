@@ -1,12 +1,18 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Language, Program } from 'ce-kit/toolchain';
-import { behaviourOf } from '../../src/shared/build/behaviour.ts';
-import { type Build, buildExecutable, compileUnit, describeFailure } from '../../src/shared/build/build.ts';
-import { type Run, runConfirmingHang, runExecutable } from '../../src/shared/build/run.ts';
-import { splitLinkFlags } from '../../src/shared/flags/options.ts';
-import type { Configuration, Outcome } from './compare.ts';
+import {
+  type Build,
+  behaviourOf,
+  type Compiler,
+  describeFailure,
+  type Language,
+  PROGRAMS,
+  type Program,
+  type Run,
+  splitLinkFlags,
+} from 'ce-kit/toolchain';
+import type { Configuration, TrialResult } from './compare.ts';
 
 /** Optimised code that takes this many times as long as the first build's has hung. */
 const HANG_FACTOR = 20;
@@ -28,15 +34,16 @@ async function build(ctx: Context<unknown>, program: Program, folder: string, si
   const options = { folder, signal, quiet: true };
   mkdirSync(folder);
   const objects: string[] = [];
+  const programs = await ctx.use(PROGRAMS);
   for (const unit of others) {
-    const object = await compileUnit(ctx, program.compiler, unit, 'object', options);
+    const object = await programs.compile(program.compiler, unit, 'object', options);
     if (!object.success) return object;
     objects.push(object.path);
   }
-  return buildExecutable(ctx, { ...program, units: [main], linkFlags: [...objects, ...program.linkFlags] }, options);
+  return programs.build({ ...program, units: [main], linkFlags: [...objects, ...program.linkFlags] }, options);
 }
 
-function outcomeOfRun(run: Run): Outcome['run'] {
+function outcomeOfRun(run: Run): TrialResult['run'] {
   const ending = run.stoppedBy ? 'hang' : run.signal ? 'signal' : 'exit';
   return { behaviour: behaviourOf(run), ending };
 }
@@ -48,8 +55,8 @@ export async function tryProgram(
   folder: string,
   contestants: Contestant[],
   { language, runTimeoutS, signal }: TrialSettings,
-): Promise<{ outcomes: Outcome[]; tooSlow: boolean }> {
-  const outcomes: Outcome[] = [];
+): Promise<{ outcomes: TrialResult[]; tooSlow: boolean }> {
+  const outcomes: TrialResult[] = [];
   let first: Run | undefined;
   for (const [index, { configuration, compiler }] of contestants.entries()) {
     const { flags, linkFlags } = splitLinkFlags(configuration.flags);
@@ -64,10 +71,14 @@ export async function tryProgram(
     else if (!built.success) outcomes.push({ configuration, error: describeFailure(built) });
     else if (first?.stoppedBy) outcomes.push({ configuration });
     else {
-      const result = await (first ? runConfirmingHang : runExecutable)(ctx, program, built.path, {
-        signal,
-        quiet: true,
-      });
+      const programs = await ctx.use(PROGRAMS);
+      const result = await (first ? programs.runConfirmingHang : programs.run)(
+        { program, path: built.path },
+        {
+          signal,
+          quiet: true,
+        },
+      );
       first ??= result;
       outcomes.push({ configuration, run: first.stoppedBy ? undefined : outcomeOfRun(result) });
     }

@@ -1,36 +1,31 @@
 import { basename, join, resolve, sep } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { isInside, realPathOf } from '../../src/shared/files/paths.ts';
-import { isFile, isFolder } from '../../src/shared/files/signature.ts';
-import { changedFiles } from '../../src/shared/git/changes.ts';
-import { repositoryOf } from '../../src/shared/git/git.ts';
-import { IncludeGraph } from '../../src/shared/includes/graph.ts';
-import { buildDirsNear } from '../../src/shared/project/build-dirs.ts';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { commandsOfTarget, expandedFlags } from '../../src/shared/project/commands.ts';
-import { waitsOf } from '../../src/shared/project/ctest/order.ts';
-import { type Suite, type Test, workingDirectoryOf } from '../../src/shared/project/ctest/test.ts';
-import { openDatabase } from '../../src/shared/project/database.ts';
-import { addTo } from '../../src/shared/project/memo.ts';
-import { type Model, modelOf, type Target } from '../../src/shared/project/model.ts';
-import { canonicalPath } from '../../src/shared/project/paths.ts';
-import { reachable } from '../../src/shared/project/query.ts';
-import { requireReply } from '../../src/shared/project/reply.ts';
+import { HEADERS, PROJECT_FINDER, REVISIONS } from 'ce-kit/toolchain';
+import { addTo, reachable } from '../../src/util/collections.ts';
+import { isInside, realPathOf } from '../../src/util/paths.ts';
+import { canonicalPath } from '../../src/util/same-path.ts';
+import { isFile, isFolder } from '../../src/util/signature.ts';
+import type { Model, Target } from '../cmake-fileapi/model/model.ts';
 import { pathsNamedBy, targetsOfTest } from './programs.ts';
+import { CMAKE_SERVICE } from './slots.ts';
+import { waitsOf } from './suite/order.ts';
+import { type Suite, type Test, workingDirectoryOf } from './suite/test.ts';
 
 const CODE = /\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|inl|[it]pp|s)$/i;
 const PROSE =
   /\.(md|rst|adoc)$|^(README|LICEN[CS]E|COPYING|AUTHORS|CHANGELOG|NEWS)\b|^\.(git|clang|editorconfig|ce-kit)/i;
 
-export const modelOfSuite = ({ buildDir, configuration }: Suite): Model =>
-  modelOf(requireReply(buildDir), buildFactsOf(buildDir).configurations.length > 0 ? configuration : undefined);
-
 async function changedPaths(ctx: Context<unknown>, model: Model, ref: string): Promise<string[]> {
-  const root = await repositoryOf(ctx, model.sourceDir);
-  const builds = [model.buildDir, ...buildDirsNear([model.sourceDir])].map(realPathOf);
+  const finder = await ctx.use(PROJECT_FINDER);
+  const revisions = await ctx.use(REVISIONS);
+  const root = await revisions.repositoryOf(model.sourceDir);
+  const folders = [{ projectDir: model.sourceDir }, { within: model.sourceDir }].flatMap((near) =>
+    finder.buildFolders(near),
+  );
+  const builds = [model, ...folders].map(({ buildDir }) => realPathOf(buildDir));
   const isOutput = (path: string) =>
     builds.some((build) => !isInside(realPathOf(model.sourceDir), build) && isInside(path, build));
-  const { files } = await changedFiles(ctx, root, ref);
+  const { files } = await revisions.changedFiles(root, ref);
   const paths = files.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : path));
   return paths
     .map((path) => join(root, path))
@@ -40,13 +35,14 @@ async function changedPaths(ctx: Context<unknown>, model: Model, ref: string): P
 
 /** For each changed file that the build compiles or includes, the targets that do. */
 async function readersOf(ctx: Context<unknown>, model: Model, changed: string[]): Promise<Map<string, Target[]>> {
-  const database = await openDatabase(model.reply.buildDir);
-  const graph = new IncludeGraph();
+  const cmake = await ctx.use(CMAKE_SERVICE);
+  const database = await cmake.databaseOf(model.reply.buildDir);
+  const graph = (await ctx.use(HEADERS)).newGraph();
   const readers = new Map<string, Target[]>();
   const gone = new Set(changed.filter((path) => !isFile(path)));
   for (const target of changed.length > 0 ? model.targets() : []) {
-    for (const command of commandsOfTarget(database, model, target)) {
-      const { files, names, computed } = graph.reachOf({ ...command, flags: expandedFlags(command) });
+    for (const command of cmake.commandsOfTarget(database, model, target)) {
+      const { files, names, computed } = graph.reachOf(command);
       const isHeader = (path: string) => CODE.test(path) && model.listing(path).every(({ source }) => !source.group);
       const mayRead = (path: string) =>
         files.has(path) || (gone.has(path) && names.has(basename(path))) || (computed && isHeader(path));
@@ -94,7 +90,7 @@ const firstFew = (names: string[]): string => `${names.slice(0, 10).join(', ')}$
 
 /** The tests that the changes since `ref` can affect. Where it cannot be told, a test counts as affected, and a note says why. */
 export async function affectedTests(ctx: Context<unknown>, suite: Suite, ref: string): Promise<Set<Test>> {
-  const model = modelOfSuite(suite);
+  const model = (await ctx.use(CMAKE_SERVICE)).modelOf(suite.buildDir, suite.configuration);
   const changed = await changedPaths(ctx, model, ref);
   const readers = await readersOf(ctx, model, changed);
   const naming = testsByPath(suite, changed);

@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Binary, type Confinement, type Context, toolFailure } from 'ce-kit/plugin';
-import { realPathOf } from '../../src/shared/files/paths.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { TEST_FILE } from '../../src/shared/project/ctest/evaluate.ts';
-import type { Suite, Test } from '../../src/shared/project/ctest/test.ts';
-import { addTo } from '../../src/shared/project/memo.ts';
+import { addTo } from '../../src/util/collections.ts';
+import { realPathOf } from '../../src/util/paths.ts';
+import { isFile } from '../../src/util/signature.ts';
+import { CMAKE_SERVICE } from './slots.ts';
+import { TEST_FILE } from './suite/evaluate.ts';
+import type { Suite, Test } from './suite/test.ts';
 
 interface Listed {
   name: string;
@@ -70,6 +70,6 @@ export async function listedWithoutWriting(ctx: Context<unknown>, own: Suite): P
   const custom = join(buildDir, 'CTestCustom.cmake');
   writeFileSync(join(folder, TEST_FILE), `subdirs(${quoted(buildDir)})\n`);
   if (isFile(custom)) writeFileSync(join(folder, 'CTestCustom.cmake'), `include(${quoted(custom)})\n`);
-  const readable = [own.buildDir, buildFactsOf(buildDir).sourceDir ?? buildDir];
+  const readable = [own.buildDir, (await ctx.use(CMAKE_SERVICE)).buildFactsOf(buildDir).sourceDir ?? buildDir];
   return listedByCtest(ctx, await ctx.binary('ctest'), own, folder, { readable, writable: [folder] });
 }

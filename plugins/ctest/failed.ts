@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isFile, statOf } from '../../src/shared/files/signature.ts';
-import { entriesOf } from '../../src/shared/files/store.ts';
+import { isFile, statOf } from '../../src/util/signature.ts';
+import { entriesOf } from '../../src/util/store.ts';
 
 const linesOf = (path: string) => readFileSync(path, 'utf8').split(/\r?\n/).filter(Boolean);
 const timeOf = (path: string) => statOf(path)?.mtimeMs ?? 0;

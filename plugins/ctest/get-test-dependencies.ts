@@ -1,12 +1,11 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { type Wait, waitsOf } from '../../src/shared/project/ctest/order.ts';
-import { requireTest } from '../../src/shared/project/ctest/suite.ts';
-import type { Suite, Test } from '../../src/shared/project/ctest/test.ts';
-import { addTo } from '../../src/shared/project/memo.ts';
-import { buildArguments, reachable } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { addTo, reachable } from '../../src/util/collections.ts';
+import { counted } from '../../src/util/wording.ts';
 import { aboutSuite, openSuite, suiteFields } from './selection.ts';
+import { type Wait, waitsOf } from './suite/order.ts';
+import { requireTest } from './suite/suite.ts';
+import type { Suite, Test } from './suite/test.ts';
 
 function heldUpBy(suite: Suite): (test: Test) => Wait[] {
   const waiting = new Map<Test, Wait[]>();
@@ -20,7 +19,7 @@ export const getTestDependencies = defineTool({
   annotations: READS,
   positional: ['name'],
   inputSchema: z.object({
-    ...buildArguments,
+    ...projectArguments,
     name: z.string(),
     direction: z.enum(['dependencies', 'dependents']).default('dependencies'),
     transitive: z.boolean().default(true),

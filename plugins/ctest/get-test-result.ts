@@ -1,16 +1,9 @@
-import { defineTool, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { text, texts, unlessEmpty } from '../../src/shared/project/query.ts';
+import { defineTool, didYouMean, READS, toolFailure, z } from 'ce-kit/plugin';
+import { describeTestResult, testResultSchema } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts } from '../../src/util/optional-fields.ts';
 import { outputOf } from './results/output.ts';
-import type { Result } from './results/reader.ts';
-import { detailsOf, openRun, resultSchema, runArguments } from './results/run.ts';
-
-/** "failed (exit value 3)" */
-export function describeResult({ outcome, status, exitCode, exitValue, failReason, completionStatus }: Result): string {
-  const ending = exitValue ? `exit value ${exitValue}` : exitCode;
-  const why = failReason ?? (status === 'notrun' ? completionStatus : ending);
-  return why && outcome !== 'passed' && outcome !== 'disabled' ? `${outcome} (${why.replaceAll('\n', '')})` : outcome;
-}
+import { detailsOf, openRun, runArguments } from './results/run.ts';
 
 export const getTestResult = defineTool({
   name: 'get_test_result',
@@ -18,7 +11,7 @@ export const getTestResult = defineTool({
   annotations: READS,
   positional: ['name'],
   inputSchema: z.object({ ...runArguments, name: z.string(), maxOutputBytes: z.int().min(0).max(1e7).default(4000) }),
-  resultSchema: resultSchema.extend({
+  resultSchema: testResultSchema.extend({
     command: text,
     measurements: z.array(z.object({ name: z.string(), type: text, value: z.string() })),
     attachments: texts,
@@ -45,7 +38,7 @@ export const getTestResult = defineTool({
     const { doubt, ...output } = await outputOf(run, name, details, maxOutputBytes);
     const { command, measurements, attachments } = details;
     return {
-      summary: `${name}: ${describeResult(entry.result)}.`,
+      summary: `${name}: ${describeTestResult(entry.result)}.`,
       problem: entry.result.outcome === 'failed',
       result: { ...entry.result, command, measurements, attachments: unlessEmpty(attachments), ...output },
       limitations: [

@@ -1,8 +1,8 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { text } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
-import { countsOf, countsSchema, describeCounts, openRun, runArguments, trustIn } from './results/run.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { countTests, testCountsSchema } from 'ce-kit/toolchain';
+import { text } from '../../src/util/optional-fields.ts';
+import { counted, describeCounts } from '../../src/util/wording.ts';
+import { openRun, runArguments, trustIn } from './results/run.ts';
 
 const NAMED = 20;
 const SLOWEST = 5;
@@ -27,7 +27,7 @@ export const getTestRunSummary = defineTool({
     startTime: text,
     endTime: text,
     total: z.int(),
-    counts: countsSchema,
+    counts: testCountsSchema,
     testSeconds: z.number(),
     firstFailed: z.array(z.string()),
     slowest: z.array(z.object({ name: z.string(), time: z.number() })),
@@ -36,7 +36,7 @@ export const getTestRunSummary = defineTool({
     const run = await openRun(ctx, input);
     const { tag, track, site, StartTestTime, EndTestTime, StartDateTime, EndDateTime } = run.facts;
     const results = run.entries.map(({ result }) => result);
-    const counts = countsOf(results);
+    const counts = countTests(results);
     const times = results.map(({ name, time = 0 }) => ({ name, time })).sort((a, b) => b.time - a.time);
     return {
       ...trustIn(run),

@@ -1,14 +1,15 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { realPathOf } from '../../src/shared/files/paths.ts';
-import { isOn } from '../../src/shared/project/cmake-cache.ts';
-import { waitsOf } from '../../src/shared/project/ctest/order.ts';
-import { environmentOf, timeoutOf } from '../../src/shared/project/ctest/run-rule.ts';
-import { requireTest, testsNamed } from '../../src/shared/project/ctest/suite.ts';
-import { type Test, workingDirectoryOf } from '../../src/shared/project/ctest/test.ts';
-import { buildArguments, text, texts, toggle, unlessEmpty } from '../../src/shared/project/query.ts';
-import { outlineOf, outlineSchema } from './list-tests.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments, testSchema } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { realPathOf } from '../../src/util/paths.ts';
+import { outlineOf } from './outline.ts';
 import { openSuite } from './selection.ts';
+import { waitsOf } from './suite/order.ts';
+import { environmentOf, timeoutOf } from './suite/run-rule.ts';
+import { requireTest, testsNamed } from './suite/suite.ts';
+import { type Test, workingDirectoryOf } from './suite/test.ts';
+import { isOn } from './suite/values.ts';
 
 /** CMake writes it as one list of files, lines and commands. */
 function backtraceOf({ properties }: Test): string[] {
@@ -21,8 +22,8 @@ export const getTest = defineTool({
   description: 'One CTest test in full: command, properties, what it waits for, where it is defined.',
   annotations: READS,
   positional: ['name'],
-  inputSchema: z.object({ ...buildArguments, name: z.string() }),
-  resultSchema: outlineSchema.extend({
+  inputSchema: z.object({ ...projectArguments, name: z.string() }),
+  resultSchema: testSchema.extend({
     number: z.int(),
     definedAt: text,
     backtrace: texts,

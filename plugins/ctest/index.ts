@@ -1,5 +1,5 @@
-import { definePlugin } from 'ce-kit/plugin';
-import { CTEST } from '../../src/shared/project/programs.ts';
+import { definePlugin, provide } from 'ce-kit/plugin';
+import { CTEST } from './binary.ts';
 import { getTest } from './get-test.ts';
 import { getTestDependencies } from './get-test-dependencies.ts';
 import { getTestResult } from './get-test-result.ts';
@@ -7,19 +7,19 @@ import { getTestRunSummary } from './get-test-run-summary.ts';
 import { listFixtures } from './list-fixtures.ts';
 import { listLabels } from './list-labels.ts';
 import { listTestResults } from './list-test-results.ts';
-import { listTests } from './list-tests.ts';
 import { previewTestRun } from './preview-test-run.ts';
-import { runTests } from './run-tests.ts';
 import { selfTest } from './self-test.ts';
+import { ctestService } from './service.ts';
+import { CTEST_SERVICE } from './slots.ts';
 
 export default definePlugin({
   name: 'ctest',
-  version: '0.1.0',
+  version: '0.2.0',
   description: "CTest's tests, selections and results",
-  binaries: { ctest: { ...CTEST, tools: ['run_tests'] } },
+  binaries: { ctest: { ...CTEST, optional: true } },
   selfTest,
+  provides: provide(CTEST_SERVICE, ctestService),
   tools: [
-    listTests,
     getTest,
     listLabels,
     listFixtures,
@@ -28,6 +28,5 @@ export default definePlugin({
     getTestRunSummary,
     listTestResults,
     getTestResult,
-    runTests,
   ],
 });

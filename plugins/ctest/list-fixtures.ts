@@ -1,10 +1,9 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { fixturesOf } from '../../src/shared/project/ctest/select.ts';
-import type { Test } from '../../src/shared/project/ctest/test.ts';
-import { buildArguments } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 import { aboutSuite, openSuite, suiteFields } from './selection.ts';
+import { fixturesOf } from './suite/select.ts';
+import type { Test } from './suite/test.ts';
 
 const names = z.array(z.string());
 const namesOf = (tests: Test[]) => tests.map(({ name }) => name);
@@ -13,7 +12,7 @@ export const listFixtures = defineTool({
   name: 'list_fixtures',
   description: 'CTest fixtures: which tests set up, need and clean up each.',
   annotations: READS,
-  inputSchema: z.object(buildArguments),
+  inputSchema: z.object(projectArguments),
   resultSchema: z.object({
     total: z.int(),
     fixtures: z.array(z.object({ name: z.string(), setup: names, required: names, cleanup: names })),

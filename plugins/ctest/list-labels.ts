@@ -1,15 +1,15 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { labelsOf } from '../../src/shared/project/ctest/test.ts';
-import { buildArguments, tally } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { projectArguments } from 'ce-kit/toolchain';
+import { tally } from '../../src/util/collections.ts';
+import { counted } from '../../src/util/wording.ts';
 import { aboutSuite, openSuite, suiteFields } from './selection.ts';
+import { labelsOf } from './suite/test.ts';
 
 export const listLabels = defineTool({
   name: 'list_labels',
   description: 'CTest labels, with the number of tests that have each.',
   annotations: READS,
-  inputSchema: z.object(buildArguments),
+  inputSchema: z.object(projectArguments),
   resultSchema: z.object({
     total: z.int(),
     labels: z.array(z.object({ label: z.string(), tests: z.int() })),

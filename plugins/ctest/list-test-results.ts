@@ -1,15 +1,22 @@
-import { type Context, defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { filterOf } from '../../src/shared/project/ctest/select.ts';
-import { unlessEmpty } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
-import type { Result } from './results/reader.ts';
-import { countsOf, describeCounts, openRun, resultSchema, runArguments, trustIn } from './results/run.ts';
-import { openSuite, type SelectionInput, select, selectionArguments } from './selection.ts';
+import { type Context, defineTool, pageArguments, pageFields, pageOf, READS, z } from 'ce-kit/plugin';
+import {
+  countTests,
+  type ProjectChoice,
+  type TestResult,
+  type TestSelection,
+  testResultSchema,
+} from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { counted, describeCounts } from '../../src/util/wording.ts';
+import { openRun, runArguments, trustIn } from './results/run.ts';
+import { openSuite, select, selectionArguments } from './selection.ts';
+import { filterOf } from './suite/select.ts';
 
 /** Names and labels are in the results themselves. Only the other ways to select need the build folder. */
-async function selectorOf(ctx: Context<unknown>, input: SelectionInput): Promise<(result: Result) => boolean> {
+async function selectorOf(
+  ctx: Context<unknown>,
+  input: TestSelection & ProjectChoice,
+): Promise<(result: TestResult) => boolean> {
   if (
     input.rerunFailed ||
     input.changedSince ||
@@ -36,7 +43,7 @@ export const listTestResults = defineTool({
     status: z.enum(['passed', 'failed', 'notrun', 'skipped', 'disabled']).optional(),
     ...pageArguments(100),
   }),
-  resultSchema: z.object({ ...pageFields, tests: z.array(resultSchema) }),
+  resultSchema: z.object({ ...pageFields, tests: z.array(testResultSchema) }),
   async run(input, ctx) {
     const run = await openRun(ctx, input);
     const all = run.entries.map(({ result }) => result);
@@ -47,7 +54,7 @@ export const listTestResults = defineTool({
     if ((input.labels || input.excludeLabels) && !all.some(({ labels }) => labels))
       ctx.noteLimitation(`${run.path} records no labels.`);
     const { items: tests, ...page } = pageOf(matching, input);
-    const counts = countsOf(matching);
+    const counts = countTests(matching);
     return {
       ...trustIn(run),
       summary: `${page.total} of ${counted(all.length, 'result')}${page.total > 0 ? `: ${describeCounts(counts)}` : ''}.`,

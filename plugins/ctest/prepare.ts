@@ -1,22 +1,21 @@
 import { dirname, isAbsolute } from 'node:path';
 import { type Binary, type Confinement, type Context, type EvidenceRecord, isFailure } from 'ce-kit/plugin';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { fragmentWords, libraryFoldersOf } from '../../src/shared/project/commands.ts';
-import { readSuite } from '../../src/shared/project/ctest/suite.ts';
-import { isDisabled, type Suite, type Test, unbuiltTargetOf } from '../../src/shared/project/ctest/test.ts';
-import type { Model } from '../../src/shared/project/model.ts';
-import { isUpToDate } from '../../src/shared/project/reply.ts';
-import { inTurn } from '../../src/shared/project/turns.ts';
-import { modelOfSuite } from './affected.ts';
+import type { TestSelection } from 'ce-kit/toolchain';
+import { inTurn } from '../../src/util/turns.ts';
+import type { Model } from '../cmake-fileapi/model/model.ts';
+import type { CMakeService } from '../cmake-fileapi/service.ts';
 import { listedByCtest } from './ask-ctest.ts';
 import { targetsOfTest } from './programs.ts';
-import { type SelectionInput, select } from './selection.ts';
+import { select } from './selection.ts';
+import { CMAKE_SERVICE } from './slots.ts';
+import { readSuite } from './suite/suite.ts';
+import { isDisabled, type Suite, type Test, unbuiltTargetOf } from './suite/test.ts';
 
 export const EVERYTHING = 'all';
 
-function modelIfAny(suite: Suite): Model | undefined {
+function modelIfAny(cmake: CMakeService, suite: Suite): Model | undefined {
   try {
-    return modelOfSuite(suite);
+    return cmake.modelOf(suite.buildDir, suite.configuration);
   } catch (error) {
     if (isFailure(error)) return undefined;
     throw error;
@@ -24,23 +23,23 @@ function modelIfAny(suite: Suite): Model | undefined {
 }
 
 /** The tests may write in the build folder, and read the sources, their programs and those programs' libraries. */
-export function sandboxOf(ctx: Context<unknown>, ctest: Binary, suite: Suite): Confinement {
-  const { sourceDir, recordedDir = suite.buildDir } = buildFactsOf(suite.buildDir);
-  const links =
-    modelIfAny(suite)
-      ?.targets()
-      .flatMap(({ raw }) => fragmentWords(raw.link?.commandFragments)) ?? [];
+export async function sandboxOf(ctx: Context<unknown>, ctest: Binary, suite: Suite): Promise<Confinement> {
+  const cmake = await ctx.use(CMAKE_SERVICE);
+  const { sourceDir, recordedDir = suite.buildDir } = cmake.buildFactsOf(suite.buildDir);
+  const model = modelIfAny(cmake, suite);
   const programs = suite.tests.map(({ command: [program = ''] }) => program).filter(isAbsolute);
   // A CMake outside the system's folders needs its own modules and libraries, and no more of its prefix.
   const installation = ['bin', 'lib', 'share'].map((name) => `${dirname(dirname(ctest.realPath))}/${name}`);
   return {
-    readable: [...new Set([sourceDir ?? [], installation, programs, libraryFoldersOf(links)].flat())],
+    readable: [
+      ...new Set([sourceDir ?? [], installation, programs, model ? cmake.libraryFoldersOf(model) : []].flat()),
+    ],
     writable: [ctx.scratch(), suite.buildDir, recordedDir],
   };
 }
 
-async function targetsNeeded(ctx: Context<unknown>, suite: Suite, input: SelectionInput): Promise<string[]> {
-  const model = modelIfAny(suite);
+async function targetsNeeded(ctx: Context<unknown>, suite: Suite, input: TestSelection): Promise<string[]> {
+  const model = modelIfAny(await ctx.use(CMAKE_SERVICE), suite);
   if (!model || suite.warnings.length > 0) return [EVERYTHING];
   const { tests, unknownNames } = await select(ctx, suite, input);
   // The wanted test may be new in a program, and be discovered only by building it.
@@ -63,18 +62,19 @@ export interface Prepared {
 }
 
 /** Builds what a selection needs. Building may reconfigure and discover tests, which changes the selection, so it asks again. */
-export async function buildForTests(ctx: Context<unknown>, first: Suite, input: SelectionInput): Promise<Prepared> {
+export async function buildForTests(ctx: Context<unknown>, first: Suite, input: TestSelection): Promise<Prepared> {
+  const cmake = await ctx.use(CMAKE_SERVICE);
   const { buildDir, configuration } = first;
-  const isMulti = buildFactsOf(buildDir).configurations.length > 0;
+  const isMulti = cmake.buildFactsOf(buildDir).configurations.length > 0;
   const built: string[] = [];
   const build = (more: object) => ctx.call('build_project', { buildDir, ...(isMulti && { configuration }), ...more });
   const hasFailed = (record: EvidenceRecord) => record.status !== 'ok' || record.problem;
-  if (!isUpToDate(buildDir)) {
+  if (!cmake.isUpToDate(buildDir)) {
     const record = await build({ configureOnly: true });
     if (hasFailed(record)) return { suite: first, built, failedBuild: record };
   }
   for (;;) {
-    const suite = readSuite(buildDir, configuration);
+    const suite = await readSuite(ctx, buildDir, configuration);
     const targets = (await targetsNeeded(ctx, suite, input)).filter((name) => !built.includes(name));
     if (targets.length === 0) return { suite, built };
     const step = targets.includes(EVERYTHING) ? [EVERYTHING] : targets;
@@ -87,5 +87,7 @@ export async function buildForTests(ctx: Context<unknown>, first: Suite, input: 
 /** Tests are run by number, so where the index may have missed one, ctest's own list is used. */
 export async function exactSuite(ctx: Context<unknown>, ctest: Binary, suite: Suite): Promise<Suite> {
   if (suite.warnings.length === 0) return suite;
-  return inTurn(suite.buildDir, () => listedByCtest(ctx, ctest, suite, suite.buildDir, sandboxOf(ctx, ctest, suite)));
+  return inTurn(suite.buildDir, async () =>
+    listedByCtest(ctx, ctest, suite, suite.buildDir, await sandboxOf(ctx, ctest, suite)),
+  );
 }

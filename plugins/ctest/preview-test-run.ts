@@ -1,11 +1,9 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { isDisabled, unbuiltTargetOf } from '../../src/shared/project/ctest/test.ts';
-import { text, texts, toggle } from '../../src/shared/project/query.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, pageArguments, pageFields, pageOf, READS, z } from 'ce-kit/plugin';
+import { text, texts, toggle } from '../../src/util/optional-fields.ts';
+import { counted } from '../../src/util/wording.ts';
 import { listedWithoutWriting } from './ask-ctest.ts';
 import { aboutSuite, openSuite, select, selectionArguments, suiteFields } from './selection.ts';
+import { isDisabled, unbuiltTargetOf } from './suite/test.ts';
 
 export const previewTestRun = defineTool({
   name: 'preview_test_run',

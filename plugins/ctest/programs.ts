@@ -1,6 +1,6 @@
 import { basename, isAbsolute, resolve } from 'node:path';
-import { listOf, type Test, unbuiltTargetOf, workingDirectoryOf } from '../../src/shared/project/ctest/test.ts';
-import type { Model, Target } from '../../src/shared/project/model.ts';
+import type { Model, Target } from '../cmake-fileapi/model/model.ts';
+import { listOf, type Test, unbuiltTargetOf, workingDirectoryOf } from './suite/test.ts';
 
 /** All that might be a path in a test's command or environment, as in -DPROGRAM=/a/b. */
 export function pathsNamedBy(test: Test): string[] {

@@ -1,53 +1,32 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Binary, type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { CHANGES } from '../../src/shared/annotations.ts';
-import { compareVersions } from '../../src/shared/compilers/version.ts';
-import { isFile, signatureOf } from '../../src/shared/files/signature.ts';
-import { timeoutArgument } from '../../src/shared/program/arguments.ts';
-import { findBuildDir } from '../../src/shared/project/build-dirs.ts';
-import { buildFactsOf } from '../../src/shared/project/cmake-cache.ts';
-import { readSuite } from '../../src/shared/project/ctest/suite.ts';
-import type { Suite, Test } from '../../src/shared/project/ctest/test.ts';
-import { programOfBuild, secondsLeft } from '../../src/shared/project/programs.ts';
-import { text, texts, unlessEmpty } from '../../src/shared/project/query.ts';
-import { inTurn } from '../../src/shared/project/turns.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Binary, type Context, secondsLeft, toolFailure } from 'ce-kit/plugin';
+import { countTests, type TestRun, type TestRunRequest } from 'ce-kit/toolchain';
+import { isFile, signatureOf } from '../../src/util/signature.ts';
+import { inTurn } from '../../src/util/turns.ts';
+import { compareVersions } from '../../src/util/versions.ts';
+import { counted } from '../../src/util/wording.ts';
 import { configurationFlags } from './ask-ctest.ts';
-import { describeResult } from './get-test-result.ts';
-import { buildForTests, exactSuite, sandboxOf } from './prepare.ts';
+import { buildForTests, exactSuite, type Prepared, sandboxOf } from './prepare.ts';
 import { outputOf } from './results/output.ts';
-import {
-  countsOf,
-  countsSchema,
-  dashboardOf,
-  describeCounts,
-  detailsOf,
-  type Run,
-  readRun,
-  resultSchema,
-} from './results/run.ts';
-import { select, selectionArguments } from './selection.ts';
+import { dashboardOf, detailsOf, type RecordedRun, readRun } from './results/run.ts';
+import { select } from './selection.ts';
+import { CMAKE_SERVICE } from './slots.ts';
+import { readSuite } from './suite/suite.ts';
+import type { Suite, Test } from './suite/test.ts';
 
 const OUTPUTS_SHOWN = 10;
 const OUTPUT_BYTES = 1500;
-const TESTS_SHOWN = 100;
-const ORDER = ['failed', 'skipped', 'passed', 'disabled'];
 
-const inputSchema = z.object({
-  ...selectionArguments,
-  repeat: z.int().min(1).default(1),
-  jobs: z.int().min(1).default(1),
-  build: z.boolean().default(true),
-  runTimeoutS: z.number().positive().optional(),
-  ...timeoutArgument,
-});
-type Input = z.output<typeof inputSchema>;
+type Verdict = TestRun['results'][number];
 
-const verdictSchema = resultSchema.extend({ failedRuns: z.int().optional(), output: text });
-type Verdict = z.output<typeof verdictSchema>;
-
-function ctestArguments(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: Input): string[] {
+function ctestArguments(
+  ctx: Context<unknown>,
+  ctest: Binary,
+  suite: Suite,
+  tests: Test[],
+  input: TestRunRequest,
+): string[] {
   // Numbers pick exactly these in every version. A regex of names has a size limit, and the file of names came in 3.29.
   const numbers = join(ctx.scratch(), 'numbers');
   writeFileSync(numbers, `0,0,0,${tests.map(({ number }) => number).join(',')}\n`);
@@ -59,7 +38,7 @@ function ctestArguments(ctx: Context<unknown>, ctest: Binary, suite: Suite, test
   ];
 }
 
-async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: Input) {
+async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: TestRunRequest) {
   const { buildDir } = suite;
   const before = signatureOf(dashboardOf(buildDir).path);
   const pieces: Uint8Array[] = [];
@@ -69,8 +48,8 @@ async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests
     if (done) ctx.progress('running tests', { done: Number(done), total: tests.length });
   };
   const { stderr, stoppedBy } = await ctx.exec(ctest, ctestArguments(ctx, ctest, suite, tests, input), {
-    cwd: buildFactsOf(buildDir).recordedDir ?? buildDir,
-    confine: sandboxOf(ctx, ctest, suite),
+    cwd: (await ctx.use(CMAKE_SERVICE)).buildFactsOf(buildDir).recordedDir ?? buildDir,
+    confine: await sandboxOf(ctx, ctest, suite),
     weight: input.jobs,
     timeoutS: secondsLeft(ctx),
     onStdout,
@@ -91,7 +70,7 @@ async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests
 }
 
 /** Adds a round's results. A test keeps its first failure, since the next round overwrites the output. */
-async function addRound(verdicts: Map<string, Verdict>, passedOnce: Set<string>, run: Run): Promise<void> {
+async function addRound(verdicts: Map<string, Verdict>, passedOnce: Set<string>, run: RecordedRun): Promise<void> {
   const seen = new Map<string, number>();
   let outputs = [...verdicts.values()].filter(({ output }) => output !== undefined).length;
   for (const entry of run.entries) {
@@ -110,7 +89,7 @@ async function addRound(verdicts: Map<string, Verdict>, passedOnce: Set<string>,
   }
 }
 
-async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: Input) {
+async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: TestRunRequest) {
   const verdicts = new Map<string, Verdict>();
   const passedOnce = new Set<string>();
   const logs: string[] = [];
@@ -119,99 +98,45 @@ async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Suite, tes
     logs.push(log);
     await addRound(verdicts, passedOnce, run);
     ctx.progress(`round ${round + 1} of ${input.repeat}`, {
-      partial: { rounds: round + 1, counts: countsOf([...verdicts.values()]) },
+      partial: { rounds: round + 1, counts: countTests([...verdicts.values()]) },
     });
   }
   ctx.saveView('ctest.log', logs.join('\n'));
   return {
-    results: [...verdicts.values()].sort((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome)),
+    results: [...verdicts.values()],
     flaky: [...verdicts]
       .filter(([key, { failedRuns }]) => failedRuns && passedOnce.has(key))
       .map(([, { name }]) => name),
   };
 }
 
-export const runTests = defineTool({
-  name: 'run_tests',
-  description:
-    'Build what a selection of CTest tests needs and run them; failures come first. repeat finds flaky ones.',
-  annotations: { ...CHANGES, openWorldHint: true },
-  inputSchema,
-  resultSchema: z.object({
-    built: z.array(z.string()),
-    buildFailed: z.boolean().optional(),
-    total: z.int(),
-    counts: countsSchema,
-    flaky: texts,
-    tests: z.array(verdictSchema),
-    unknownNames: texts,
-  }),
-  async run(input, ctx) {
-    const buildDir = await findBuildDir(ctx, input.buildDir);
-    const first = readSuite(buildDir, input.configuration);
-    // A selection that cannot be read must not cost a build.
-    await select(ctx, first, { ...input, changedSince: undefined });
-    const canBuild = input.build && buildFactsOf(buildDir).generator;
-    const { built, failedBuild, ...prepared } = canBuild
-      ? await buildForTests(ctx, first, input)
-      : { suite: first, built: [], failedBuild: undefined };
-    const nothing = { built, total: 0, counts: countsOf([]), tests: [] };
-    if (failedBuild?.error)
-      throw toolFailure(
-        failedBuild.error.code,
-        failedBuild.error.message,
-        `${failedBuild.error.fix} Or give build: false.`,
-      );
-    if (failedBuild)
-      return {
-        summary: `No test ran. ${failedBuild.summary}`,
-        problem: true,
-        result: { ...nothing, buildFailed: true },
-      };
+export async function runSuite(
+  ctx: Context<unknown>,
+  buildDir: string,
+  configuration: string | undefined,
+  input: TestRunRequest,
+): Promise<TestRun> {
+  const cmake = await ctx.use(CMAKE_SERVICE);
+  const first = await readSuite(ctx, buildDir, configuration);
+  // A selection that cannot be read must not cost a build.
+  await select(ctx, first, { ...input, changedSince: undefined });
+  const canBuild = input.build && cmake.buildFactsOf(buildDir).generator;
+  const {
+    built,
+    failedBuild,
+    suite: prepared,
+  }: Prepared = canBuild ? await buildForTests(ctx, first, input) : { suite: first, built: [] };
+  if (failedBuild?.error)
+    throw toolFailure(
+      failedBuild.error.code,
+      failedBuild.error.message,
+      `${failedBuild.error.fix} Or give build: false.`,
+    );
+  if (failedBuild) return { built, results: [], flaky: [], buildFailure: failedBuild.summary };
 
-    const ctest = await programOfBuild(ctx, buildDir, 'ctest');
-    const suite = await exactSuite(ctx, ctest, prepared.suite);
-    const { tests, unknownNames } = await select(ctx, suite, input);
-    if (tests.length === 0) {
-      const isAnswer = (input.changedSince || input.rerunFailed) && !unknownNames;
-      return {
-        status: isAnswer ? 'ok' : 'inconclusive',
-        summary: 'The selection has no tests, so none ran.',
-        result: { ...nothing, unknownNames },
-      };
-    }
-    const { results, flaky } = await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input));
-    const counts = countsOf(results);
-    const rounds = input.repeat > 1 ? ` in ${input.repeat} rounds, ${flaky.length} flaky` : '';
-    const unknown = unknownNames ? `; there is no test ${unknownNames.join(' or ')}` : '';
-    return {
-      status: counts.failed === 0 && (counts.passed === 0 || unknownNames) ? 'inconclusive' : 'ok',
-      summary: `${counted(results.length, 'test')}: ${describeCounts(counts)}${rounds}${unknown}.`,
-      problem: counts.failed > 0,
-      result: {
-        built,
-        total: results.length,
-        counts,
-        flaky: unlessEmpty(flaky),
-        tests: results.slice(0, TESTS_SHOWN),
-        unknownNames,
-      },
-      limitations:
-        counts.failed > 0
-          ? [
-              'Tests get a clean environment. In the sandbox they have no network, and may write only in the build folder and /tmp.',
-            ]
-          : [],
-    };
-  },
-  render({ built, flaky = [], tests, total }, { red, green, dim }) {
-    const lines = tests.map((test) => {
-      const paint = { failed: red, passed: green, skipped: dim, disabled: dim }[test.outcome];
-      const flakiness = flaky.includes(test.name) ? `, flaky: ${counted(test.failedRuns ?? 0, 'failure')}` : '';
-      const output = test.output?.trim() ? `\n${test.output.trimEnd().replace(/^/gm, '    ')}` : '';
-      return `${test.name}: ${paint(describeResult(test))}${flakiness}${output}`;
-    });
-    const more = total > tests.length ? `and ${total - tests.length} more` : '';
-    return [built.length > 0 && dim(`built: ${built.join(', ')}`), ...lines, more].filter(Boolean).join('\n');
-  },
-});
+  const ctest = await cmake.programOfBuild(buildDir, 'ctest');
+  const suite = await exactSuite(ctx, ctest, prepared);
+  const { tests, unknownNames } = await select(ctx, suite, input);
+  if (tests.length === 0) return { built, results: [], flaky: [], unknownNames };
+  return { built, unknownNames, ...(await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input))) };
+}

@@ -1,46 +1,34 @@
-import type { Context, z } from 'ce-kit/plugin';
-import { findBuildDir } from '../../src/shared/project/build-dirs.ts';
-import { type Selected, selectTests } from '../../src/shared/project/ctest/select.ts';
-import { notBuiltNote, readSuite, testsNamed } from '../../src/shared/project/ctest/suite.ts';
-import type { Suite } from '../../src/shared/project/ctest/test.ts';
-import { buildArguments, noteStaleness, text, texts, toggle, unlessEmpty } from '../../src/shared/project/query.ts';
+import type { Context } from 'ce-kit/plugin';
+import { type ProjectChoice, projectArguments, type TestSelection, testSelectionArguments } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
+import { text, texts } from '../../src/util/optional-fields.ts';
 import { affectedTests } from './affected.ts';
 import { lastFailures, stableName } from './failed.ts';
+import { CMAKE_SERVICE } from './slots.ts';
+import { type Selected, selectTests } from './suite/select.ts';
+import { notBuiltNote, readSuite, testsNamed } from './suite/suite.ts';
+import type { Suite } from './suite/test.ts';
 
-export const selectionArguments = {
-  ...buildArguments,
-  include: text.describe('ctest regex'),
-  exclude: text,
-  labels: texts,
-  excludeLabels: texts,
-  names: texts,
-  excludeNames: texts,
-  rerunFailed: toggle,
-  changedSince: text.describe('git ref'),
-  fixtureExcludeAny: text,
-  fixtureExcludeSetup: text,
-  fixtureExcludeCleanup: text,
-};
+export const selectionArguments = { ...projectArguments, ...testSelectionArguments };
 
-export type SelectionInput = z.output<z.ZodObject<typeof selectionArguments>>;
-
-export async function openSuite(
-  ctx: Context<unknown>,
-  input: { buildDir?: string; configuration?: string },
-): Promise<Suite> {
-  const buildDir = await findBuildDir(ctx, input.buildDir);
-  noteStaleness(ctx, buildDir);
-  return readSuite(buildDir, input.configuration);
+export async function openSuite(ctx: Context<unknown>, input: ProjectChoice): Promise<Suite> {
+  const buildDir = await (await ctx.use(CMAKE_SERVICE)).openBuildDir(input);
+  return readSuite(ctx, buildDir, input.configuration);
 }
 
 export const suiteFields = { configuration: text, warnings: texts };
 
 const notes = new WeakMap<Suite, string[]>();
 
-/** An answer about a suite. It is inconclusive if ctest would list tests that could not be read. */
-export function aboutSuite<Result>(suite: Suite, summary: string, result: Result) {
+export function warningsOf(suite: Suite): string[] {
   const warnings = notes.get(suite) ?? [...suite.warnings, notBuiltNote(suite) ?? []].flat();
   notes.set(suite, warnings);
+  return warnings;
+}
+
+/** An answer about a suite. It is inconclusive if ctest would list tests that could not be read. */
+export function aboutSuite<Result>(suite: Suite, summary: string, result: Result) {
+  const warnings = warningsOf(suite);
   const isWhole = suite.warnings.length === 0;
   return {
     status: isWhole ? ('ok' as const) : ('inconclusive' as const),
@@ -61,7 +49,7 @@ export function failedLastTime(ctx: Context<unknown>, buildDir: string): (name: 
 export async function select(
   ctx: Context<unknown>,
   suite: Suite,
-  input: SelectionInput,
+  input: TestSelection,
 ): Promise<Selected & { unknownNames?: string[] }> {
   const ctestNames = (names?: string[]) => names?.flatMap((name) => testsNamed(suite, name).map((test) => test.name));
   const hasFailed = input.rerunFailed ? failedLastTime(ctx, suite.buildDir) : undefined;

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { evaluateSuite, TEST_FILE } from '../../src/shared/project/ctest/evaluate.ts';
-import { selectTests } from '../../src/shared/project/ctest/select.ts';
+import { evaluateSuite, TEST_FILE } from './suite/evaluate.ts';
+import { selectTests } from './suite/select.ts';
 
 const PLANTED = `add_test(setup prepare)
 add_test([=[needs it]=] check)

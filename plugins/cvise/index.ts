@@ -5,7 +5,7 @@ import { proveReducer } from './self-test.ts';
 
 export default definePlugin({
   name: 'cvise',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'Test-case reduction: a built-in reducer, C-Vise, C-Reduce and llvm-reduce',
   binaries: OUTSIDE_REDUCERS,
   selfTest: proveReducer,

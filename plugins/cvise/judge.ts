@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { sha256 } from '../../src/shared/files/signature.ts';
-import { removeQuietly } from '../../src/shared/files/store.ts';
+import { sha256 } from '../../src/util/signature.ts';
+import { removeQuietly } from '../../src/util/store.ts';
 import { type Check, firstRefusal, type Test, type Trial } from './checks/check.ts';
 
 /** Texts are held as Latin-1, a character for each byte, so that no encoding is ever damaged. */

@@ -2,13 +2,13 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Binary, type BinarySpec, type Context, toolFailure } from 'ce-kit/plugin';
-import { describeEnding } from '../../src/shared/build/behaviour.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
+import { describeEnding } from 'ce-kit/toolchain';
+import { isFile } from '../../src/util/signature.ts';
 import { complexity, tokenize } from './builtin/tokens.ts';
 import { BYTES, newTrial } from './judge.ts';
 import type { Reduction } from './reduction.ts';
 import { scriptOf } from './script.ts';
-import type { Subject } from './subject.ts';
+import type { Reducible } from './subject.ts';
 import { pathsOfToolchain } from './toolchain-paths.ts';
 
 export const OUTSIDE_REDUCERS = {
@@ -31,11 +31,11 @@ const COLLECT_MS = { first: 2000, most: 30_000 };
 const IR_OUTPUT = 'smaller.ll';
 
 /** llvm-reduce writes IR that an older clang cannot read, so it comes from the release in use. */
-const lookupFor = (name: OutsideReducer, { program: { compiler } }: Subject) =>
+const lookupFor = (name: OutsideReducer, { program: { compiler } }: Reducible) =>
   name === 'llvm-reduce' ? { near: compiler.drivers['llvm-ir']?.binary } : {};
 
 /** The reducer that was asked for by name. */
-export function requireReducer(ctx: Context<unknown>, name: OutsideReducer, subject: Subject): Promise<Binary> {
+export function requireReducer(ctx: Context<unknown>, name: OutsideReducer, subject: Reducible): Promise<Binary> {
   const { language } = subject.program.units[0];
   if (name === 'llvm-reduce' && language !== 'llvm-ir')
     throw toolFailure('INVALID_INPUT', `llvm-reduce takes LLVM IR, not ${language}.`, 'Choose another reducer.');
@@ -43,14 +43,14 @@ export function requireReducer(ctx: Context<unknown>, name: OutsideReducer, subj
 }
 
 /** The best installed one for this language, if any. */
-export async function findReducer(ctx: Context<unknown>, subject: Subject): Promise<Binary | undefined> {
+export async function findReducer(ctx: Context<unknown>, subject: Reducible): Promise<Binary | undefined> {
   const names: OutsideReducer[] =
     subject.program.units[0].language === 'llvm-ir' ? ['llvm-reduce'] : ['cvise', 'creduce'];
   const found = await Promise.all(names.map((name) => ctx.findBinary(name, lookupFor(name, subject))));
   return found.find(Boolean);
 }
 
-function argumentsFor(name: string, { fileName, program }: Subject, script: string, jobs: number): string[] {
+function argumentsFor(name: string, { fileName, program }: Reducible, script: string, jobs: number): string[] {
   if (name === 'llvm-reduce') return [`--test=${script}`, '-o', IR_OUTPUT, fileName];
   const isC = ['c', 'c++'].includes(program.units[0].language);
   return ['--n', String(jobs), '--tidy', ...(isC ? [] : ['--not-c']), script, fileName];

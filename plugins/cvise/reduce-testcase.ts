@@ -1,19 +1,16 @@
 import { chmodSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type Answer, type Binary, type Context, defineTool, isFailure, z } from 'ce-kit/plugin';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { writeAtomically } from '../../src/shared/files/store.ts';
-import { decodeText } from '../../src/shared/files/text.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
-import { EXTENSIONS } from '../../src/shared/program/language.ts';
-import { referenceArguments, suspectFileArgument } from '../../src/shared/program/pair.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Answer, type Binary, type Context, defineTool, isFailure, RUNS, z } from 'ce-kit/plugin';
+import { EXTENSIONS, programArguments, referenceArguments, suspectFileArgument } from 'ce-kit/toolchain';
+import { writeAtomically } from '../../src/util/store.ts';
+import { decodeText } from '../../src/util/text.ts';
+import { counted } from '../../src/util/wording.ts';
 import { isRefusal, type Refusal, type Test } from './checks/check.ts';
 import { BYTES, newTrial } from './judge.ts';
 import { findReducer, requireReducer, runOutside } from './outside.ts';
 import { Reduction } from './reduction.ts';
 import { scriptOf } from './script.ts';
-import { KINDS, resolveSubject, type Subject } from './subject.ts';
+import { KINDS, type Reducible, resolveSubject } from './subject.ts';
 
 const DEFAULT_SECONDS = 600;
 /** What is left for C-Vise is small and slow to get, so in `auto` it has only about as long as the built-in one took. */
@@ -40,7 +37,7 @@ type Result = z.output<typeof resultSchema>;
 const sizeOf = (text: string) => ({ bytes: text.length, lines: text.replace(/\n$/, '').split('\n').length });
 const describeSize = ({ bytes, lines }: Result['before']) => `${counted(lines, 'line')} (${counted(bytes, 'byte')})`;
 
-function refused({ kind, text }: Subject, { step, reason }: Refusal): Answer<Result> {
+function refused({ kind, text }: Reducible, { step, reason }: Refusal): Answer<Result> {
   return {
     status: 'inconclusive',
     summary: `Nothing was reduced, because the original fails the step "${step}": ${reason}.`,
@@ -69,7 +66,7 @@ async function reduceWith(reduction: Reduction, choice: Binary | 'auto' | 'built
 }
 
 /** Keeps a verified text where it outlives the process, and shows it as the result so far. */
-function keeper(ctx: Context<unknown>, { kind, fileName, text: original }: Subject, script: string) {
+function keeper(ctx: Context<unknown>, { kind, fileName, text: original }: Reducible, script: string) {
   const folder = join(ctx.stateDir(), ctx.evidenceId);
   writeAtomically(join(folder, SCRIPT), script);
   chmodSync(join(folder, SCRIPT), 0o700);
@@ -85,7 +82,7 @@ function keeper(ctx: Context<unknown>, { kind, fileName, text: original }: Subje
 
 async function reduce(
   ctx: Context<unknown>,
-  subject: Subject,
+  subject: Reducible,
   test: Test,
   choice: Binary | 'auto' | 'builtin',
   timing: { deadline: number; wholeTestMs: number },
@@ -153,3 +150,9 @@ export const reduceTestcase = defineTool({
     return `${shown.join('\n')}\n\n${dim(`${method}The source and ${SCRIPT} are in ${folder}`)}`;
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    reduce_testcase: typeof reduceTestcase;
+  }
+}

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { type Context, isFailure } from 'ce-kit/plugin';
-import { compileUnit } from '../../src/shared/build/build.ts';
+import { PROGRAMS } from 'ce-kit/toolchain';
 import { reduceText } from './builtin/reduce.ts';
 import type { Test } from './checks/check.ts';
 import { foldOwnHeaders, usesPreprocessor } from './headers.ts';
 import { BYTES, Judge, newTrial } from './judge.ts';
-import { isCFamily, type Subject } from './subject.ts';
+import { isCFamily, type Reducible } from './subject.ts';
 
 /** A crash report should need no header, and may grow this much for it. */
 const WITHOUT_HEADERS = { factor: 2, extraBytes: 2000 };
@@ -16,7 +16,7 @@ export const hasIncludes = (text: string): boolean => INCLUDES.test(text);
 /** One reduction under way: the best text that has stood the whole test, and the time left. */
 export class Reduction {
   readonly ctx: Context<unknown>;
-  readonly subject: Subject;
+  readonly subject: Reducible;
   readonly test: Test;
   readonly judge: Judge;
   best: string;
@@ -25,7 +25,7 @@ export class Reduction {
   readonly #deadline: number;
   readonly #onBest: (text: string) => void;
 
-  constructor(ctx: Context<unknown>, subject: Subject, test: Test, deadline: number, onBest: (text: string) => void) {
+  constructor(ctx: Context<unknown>, subject: Reducible, test: Test, deadline: number, onBest: (text: string) => void) {
     this.ctx = ctx;
     this.subject = subject;
     this.test = test;
@@ -49,7 +49,8 @@ export class Reduction {
     const { compiler, units } = this.subject.program;
     const { file, folder } = newTrial(this.ctx, this.subject.fileName, this.best, true);
     const unit = { ...units[0], file, flags: [...units[0].flags, ...flags] };
-    const build = await compileUnit(this.ctx, compiler, unit, 'preprocessed', { folder });
+    const programs = await this.ctx.use(PROGRAMS);
+    const build = await programs.compile(compiler, unit, 'preprocessed', { folder });
     return build.success ? readFileSync(build.path, BYTES) : undefined;
   }
 

@@ -1,4 +1,4 @@
-import { shellLine } from '../../src/shared/flags/words.ts';
+import { shellLine } from '../../src/util/shell-words.ts';
 import type { Test } from './checks/check.ts';
 
 /** The test as a POSIX shell script, in the form that C-Vise, C-Reduce and llvm-reduce all take. */

@@ -1,14 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Program, Unit } from 'ce-kit/toolchain';
-import { compileUnit } from '../../src/shared/build/build.ts';
-import { isInside } from '../../src/shared/files/paths.ts';
-import { mapInParallel } from '../../src/shared/parallel.ts';
-import { EXTENSIONS } from '../../src/shared/program/language.ts';
-import { type PairInput, resolvePair } from '../../src/shared/program/pair.ts';
-import { resolveProgram } from '../../src/shared/program/resolve.ts';
-import { mapUnits } from '../../src/shared/program/variants.ts';
+import { EXTENSIONS, mapUnits, type PairInput, PROGRAMS, type Program, type Unit } from 'ce-kit/toolchain';
+import { mapInParallel } from '../../src/util/parallel.ts';
+import { isInside } from '../../src/util/paths.ts';
 import type { Refusal, Test, Trial } from './checks/check.ts';
 import { crashTest, patternTest } from './checks/compile-time.ts';
 import { miscompileTest } from './checks/miscompile.ts';
@@ -20,7 +15,7 @@ export type Kind = (typeof KINDS)[number];
 type Request = PairInput & { kind?: Kind; pattern?: string; script?: string };
 
 /** What is to be reduced, and how its test is learnt from a text that shows the bug. */
-export interface Subject {
+export interface Reducible {
   kind: Kind;
   /** Its first file is the one to reduce. */
   program: Program;
@@ -40,7 +35,7 @@ const findingOwnHeaders = (ctx: Context<unknown>, program: Program): Program =>
       : { ...unit, flags: [...unit.flags, '-iquote', dirname(unit.file)] },
   );
 
-function subjectOf(kind: Kind, program: Program, learnTest: Subject['learnTest']): Subject {
+function subjectOf(kind: Kind, program: Program, learnTest: Reducible['learnTest']): Reducible {
   const [{ file, language }] = program.units;
   const text = readFileSync(file, BYTES);
   if (text.includes('\0'))
@@ -51,14 +46,15 @@ function subjectOf(kind: Kind, program: Program, learnTest: Subject['learnTest']
 
 /** The program cut down to the first of its files that crashes the compiler. */
 async function crashingPart(ctx: Context<unknown>, program: Program): Promise<Program | undefined> {
+  const programs = await ctx.use(PROGRAMS);
   const builds = await mapInParallel(program.units, ctx.host.limits.jobs, (unit) =>
-    compileUnit(ctx, program.compiler, unit, 'object'),
+    programs.compile(program.compiler, unit, 'object'),
   );
   const unit = builds.find(({ crash }) => crash)?.failedUnit;
   return unit && { ...program, compiler: unit.compiler ?? program.compiler, units: [unit] };
 }
 
-function crashSubject(ctx: Context<unknown>, crashing: Program, pattern?: string): Subject {
+function crashSubject(ctx: Context<unknown>, crashing: Program, pattern?: string): Reducible {
   const program = findingOwnHeaders(ctx, crashing);
   return subjectOf('crash', program, (original) => crashTest(ctx, program, original, pattern));
 }
@@ -76,12 +72,13 @@ function checkRequest({ kind, pattern, script }: Request): void {
     throw invalid('"pattern" needs a kind that uses it.', 'Give "kind": diagnostic, assembly or crash.');
 }
 
-export async function resolveSubject(ctx: Context<unknown>, request: Request): Promise<Subject> {
+export async function resolveSubject(ctx: Context<unknown>, request: Request): Promise<Reducible> {
   const { pattern = '', script = '' } = request;
   const kind = request.kind ?? (request.script === undefined ? undefined : 'script');
   checkRequest({ ...request, kind });
+  const programs = await ctx.use(PROGRAMS);
   if (kind === undefined || kind === 'miscompile') {
-    const { suspect, reference } = await resolvePair(ctx, request);
+    const { suspect, reference } = await programs.resolvePair(request);
     const crashing = kind ? undefined : await crashingPart(ctx, suspect);
     if (crashing) return crashSubject(ctx, crashing);
     const pair = { suspect: findingOwnHeaders(ctx, suspect), reference: findingOwnHeaders(ctx, reference) };
@@ -89,8 +86,8 @@ export async function resolveSubject(ctx: Context<unknown>, request: Request): P
   }
 
   const given = request.suspectFile
-    ? (await resolvePair(ctx, request)).suspect
-    : await resolveProgram(ctx, request, { defaultFlags: ['-O2'], whole: Boolean(request.test) });
+    ? (await programs.resolvePair(request)).suspect
+    : await programs.resolve(request, { defaultFlags: ['-O2'], whole: Boolean(request.test) });
   if (kind === 'crash')
     return crashSubject(ctx, (given.units.length > 1 && (await crashingPart(ctx, given))) || given, request.pattern);
   const program = findingOwnHeaders(ctx, given);

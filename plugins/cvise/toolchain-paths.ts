@@ -1,6 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import type { Program } from 'ce-kit/toolchain';
-import { groupOptions } from '../../src/shared/flags/options.ts';
+import { groupOptions, type Program } from 'ce-kit/toolchain';
 
 /** What a confined script must be able to read in order to build this program. */
 export function pathsOfToolchain({ compiler, units, linkFlags, run }: Program): string[] {

@@ -1,18 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Context, EvidenceRecord } from 'ce-kit/plugin';
-import { isInside, realPathOf } from '../../src/shared/files/paths.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { groupOptions } from '../../src/shared/flags/options.ts';
-import { localPath, SCRATCH_ROOT, unchangedInput } from '../../src/shared/records/sources.ts';
+import { groupOptions, includeOf } from 'ce-kit/toolchain';
+import { isInside, realPathOf } from '../../src/util/paths.ts';
+import { isFile } from '../../src/util/signature.ts';
+import { SCRATCH_ROOT } from './scratch-paths.ts';
 
 const INCLUDE = /^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]{1,500})[">]/gm;
 
 function includeFolders({ commands, cwd }: EvidenceRecord): string[] {
   const folders = commands.flatMap((command) =>
     groupOptions(command.argv).flatMap((option) => {
-      const folder = /^(?:-I|-iquote|-isystem) ?(.+)/s.exec(option.join(' '))?.[1];
-      return folder ? [resolve(command.cwd ?? cwd, folder)] : [];
+      const include = includeOf(option);
+      return include?.role === 'search' ? [resolve(command.cwd ?? cwd, include.path)] : [];
     }),
   );
   return [...new Set(folders)];
@@ -21,7 +21,7 @@ function includeFolders({ commands, cwd }: EvidenceRecord): string[] {
 /** Headers are found by their text, so one behind a false #if comes too. Only the project's own are taken. */
 function addHeaders(ctx: Context<unknown>, record: EvidenceRecord, file: string, files: Map<string, Buffer>): void {
   const folders = includeFolders(record);
-  const here = (path: string) => realPathOf(localPath(ctx.ledger, record, path));
+  const here = (path: string) => realPathOf(ctx.ledger.localPath(record, path));
   const allowed = [dirname(file), record.cwd, ...(record.imported ? ['/'] : [ctx.host.projectRoot])].map(here);
   const pending = [file];
   for (const includer of pending) {
@@ -50,9 +50,9 @@ export function gatherSources(
       const key = JSON.stringify([file, includeFolders(record)]);
       if (scanned.has(key)) continue;
       scanned.add(key);
-      const bytes = unchangedInput(ctx.ledger, record, file);
+      const bytes = ctx.ledger.unchangedInput(record, file);
       if (!bytes) changed.add(file.path);
-      else addHeaders(ctx, record, file.path, files.set(file.path, bytes));
+      else addHeaders(ctx, record, file.path, files.set(file.path, Buffer.from(bytes)));
     }
   }
   return { files, changed: [...changed] };

@@ -1,7 +1,6 @@
-import { defineTool, type Terminal, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { installedCompilers } from '../../src/shared/compilers/registry.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, READS, type Terminal, z } from 'ce-kit/plugin';
+import { REGISTRY } from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 
 const checkSchema = z.object({ name: z.string(), ok: z.boolean(), detail: z.string(), fix: z.string().optional() });
 const pluginSchema = z.object({
@@ -66,7 +65,8 @@ export const environmentReport = defineTool({
   }),
   async run(input, ctx) {
     const { plugins, runners, configFiles } = await ctx.report(input);
-    const compilers = (await installedCompilers(ctx)).map(({ id, family, version, target, drivers }) => ({
+    const registry = await ctx.use(REGISTRY);
+    const compilers = (await registry.installed()).map(({ id, family, version, target, drivers }) => ({
       ...{ id, family, version, target },
       languages: Object.keys(drivers),
       path: Object.values(drivers)[0]?.binary.path,
@@ -105,3 +105,9 @@ export const environmentReport = defineTool({
     ].join('\n\n');
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    environment_report: typeof environmentReport;
+  }
+}

@@ -10,7 +10,7 @@ import { recordUnknown, updateUnknown } from './unknown-tools.ts';
 
 export default definePlugin({
   name: 'evidence',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'The ledger, jobs, and what works on this machine',
   tools: [
     environmentReport,

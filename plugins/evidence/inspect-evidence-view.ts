@@ -1,6 +1,4 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { pageArguments } from '../../src/shared/paging.ts';
+import { defineTool, pageArguments, READS, z } from 'ce-kit/plugin';
 import { fillPage, splitLines, viewText } from './view-text.ts';
 
 export const inspectEvidenceView = defineTool({

@@ -1,5 +1,4 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { BUILDS, READS } from '../../src/shared/annotations.ts';
+import { BUILDS, defineTool, READS, z } from 'ce-kit/plugin';
 
 export const waitJob = defineTool({
   name: 'wait_job',

@@ -1,7 +1,5 @@
-import { defineTool, isFailure, type Ledger, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { pageArguments, pageFields } from '../../src/shared/paging.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { defineTool, isFailure, type Ledger, pageArguments, pageFields, READS, z } from 'ce-kit/plugin';
+import { counted } from '../../src/util/wording.ts';
 import { allUnknowns } from './unknowns.ts';
 
 const SUMMARY_LENGTH = 200;

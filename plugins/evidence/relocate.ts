@@ -1,28 +1,21 @@
 import { existsSync } from 'node:fs';
 import type { Context, EvidenceRecord } from 'ce-kit/plugin';
-import { resolveTyped } from '../../src/shared/files/paths.ts';
-import { isObject } from '../../src/shared/files/text.ts';
-import { groupOptions } from '../../src/shared/flags/options.ts';
-import { shellLine, shellWords } from '../../src/shared/flags/words.ts';
-import { localPath } from '../../src/shared/records/sources.ts';
+import { mapIncludes } from 'ce-kit/toolchain';
+import { resolveTyped } from '../../src/util/paths.ts';
+import { shellLine, shellWords } from '../../src/util/shell-words.ts';
+import { isObject } from '../../src/util/text.ts';
 
 const PATH_ARGUMENT = /^files?$|(Files?|Dir)$/;
 const FLAGS_ARGUMENT = /^(options|referenceOptions)$/;
-const PATH_OPTION = /^(-I|-iquote|-isystem|-include)(.*)$/s;
 
 /** A record's input with its paths made to work from here: from its own working folder, or in its bundle's sources. */
 export function relocatedInput(ctx: Context<unknown>, record: EvidenceRecord): Record<string, unknown> {
   if (!record.imported && record.cwd === ctx.host.cwd) return record.input;
   const movePath = (path: string) => {
-    const there = localPath(ctx.ledger, record, resolveTyped(record.cwd, path));
+    const there = ctx.ledger.localPath(record, resolveTyped(record.cwd, path));
     return existsSync(there) ? there : path;
   };
-  const moveFlags = (flags: string[]) =>
-    groupOptions(flags).flatMap(([name = '', ...values]) => {
-      const [, option, attached] = PATH_OPTION.exec(name) ?? [];
-      if (!option) return [name, ...values];
-      return attached ? [option + movePath(attached)] : [name, ...values.map(movePath)];
-    });
+  const moveFlags = (flags: string[]) => mapIncludes(flags, ({ path }) => movePath(path));
   const move = (value: unknown, key: string): unknown => {
     if (Array.isArray(value))
       return key === 'flags' ? moveFlags(value.map(String)) : value.map((item) => move(item, key));

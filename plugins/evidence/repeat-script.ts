@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { CommandRecord, EvidenceRecord } from 'ce-kit/plugin';
-import { sourceEntry, viewEntry } from '../../src/shared/bundle/format.ts';
-import { shellWord } from '../../src/shared/flags/words.ts';
-import { SCRATCH_ROOT } from '../../src/shared/records/sources.ts';
+import type { BundleWriter, CommandRecord, EvidenceRecord } from 'ce-kit/plugin';
+import { includeOf } from 'ce-kit/toolchain';
+import { shellWord } from '../../src/util/shell-words.ts';
+import { SCRATCH_ROOT } from './scratch-paths.ts';
 
 const HEAD = `#!/bin/sh
 # Repeats the commands in this bundle's records on its copies of the sources. Read it first: it runs the programs
@@ -16,7 +16,7 @@ const printable = (text: string): string => shellWord(text.replace(/\p{Cc}/gu, '
 const inBundle = (entry: string): string => `"$here"/${shellWord(entry)}`;
 
 /** Spells words for the shell, with scratch space moved to $work and packed paths into the bundle. */
-function speller(records: EvidenceRecord[], packed: string[]): (word: string) => string {
+function speller({ sourceEntry }: BundleWriter, records: EvidenceRecord[], packed: string[]): (word: string) => string {
   const words = records.flatMap(({ commands }) =>
     commands.flatMap(({ argv, cwd = '', env = {} }) => [...argv, cwd, ...Object.values(env)]),
   );
@@ -30,12 +30,17 @@ function speller(records: EvidenceRecord[], packed: string[]): (word: string) =>
         .split(root)
         .map((part) => part && shellWord(part))
         .join('"$work"');
-    const [, option = '', path = ''] = /^(-I|-iquote|-isystem|-include)?(\/.*)$/s.exec(word) ?? [];
-    return moved.has(path) ? option + inBundle(sourceEntry(path)) : shellWord(word);
+    const path = includeOf([word])?.path ?? word;
+    return moved.has(path) ? word.slice(0, -path.length) + inBundle(sourceEntry(path)) : shellWord(word);
   };
 }
 
-function commandLines(command: CommandRecord, stdin: string, spell: (word: string) => string): string[] {
+function commandLines(
+  { sourceEntry }: BundleWriter,
+  command: CommandRecord,
+  stdin: string,
+  spell: (word: string) => string,
+): string[] {
   const { argv, cwd = '/', env = {}, exitCode, signal, stoppedBy, durationMs } = command;
   const scratchPaths = [...argv, ...Object.values(env).map((value) => `${value}/.`)].filter((word) =>
     SCRATCH_ROOT.test(word),
@@ -52,7 +57,10 @@ function commandLines(command: CommandRecord, stdin: string, spell: (word: strin
 }
 
 /** The scratch file that held a program given as text or as a view, and where the bundle has its content. */
-function inlineSource({ evidenceId, input, commands }: EvidenceRecord): { path: string; entry: string } | undefined {
+function inlineSource(
+  { viewEntry }: BundleWriter,
+  { evidenceId, input, commands }: EvidenceRecord,
+): { path: string; entry: string } | undefined {
   const [, cited, view] = /^evidence:([^/]+)\/(.+)$/.exec(String(input.file)) ?? [];
   const isIt = (word: string) =>
     SCRATCH_ROOT.test(word) && (view ? posix.basename(word) === view : /\/example\.\w+$/.test(word));
@@ -62,20 +70,20 @@ function inlineSource({ evidenceId, input, commands }: EvidenceRecord): { path: 
 }
 
 /** repeat.sh, and the inputs that it needs as files. */
-export function repeatFiles(records: EvidenceRecord[], packed: string[]): Map<string, string> {
+export function repeatFiles(bundle: BundleWriter, records: EvidenceRecord[], packed: string[]): Map<string, string> {
   const files = new Map<string, string>();
-  const spell = speller(records, packed);
+  const spell = speller(bundle, records, packed);
   const lines = [HEAD];
   for (const record of records.filter(({ commands, cached }) => commands.length > 0 && !cached)) {
     const { evidenceId, input, summary } = record;
     for (const name of ['source', 'stdin'])
       if (typeof input[name] === 'string') files.set(`inputs/${evidenceId}/${name}`, input[name]);
     const stdin = typeof input.stdin === 'string' ? inBundle(`inputs/${evidenceId}/stdin`) : '/dev/null';
-    const inline = inlineSource(record);
+    const inline = inlineSource(bundle, record);
     lines.push(`printf '\\n== %s\\n' ${printable(`${evidenceId}: ${summary}`)}`);
     if (inline)
       lines.push(`mkdir -p ${spell(posix.dirname(inline.path))} && cp ${inBundle(inline.entry)} ${spell(inline.path)}`);
-    lines.push(...record.commands.flatMap((command) => commandLines(command, stdin, spell)), '');
+    lines.push(...record.commands.flatMap((command) => commandLines(bundle, command, stdin, spell)), '');
   }
   return files.set('repeat.sh', lines.join('\n'));
 }

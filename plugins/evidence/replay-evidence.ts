@@ -1,6 +1,5 @@
-import { defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { CHANGES } from '../../src/shared/annotations.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { CHANGES, defineTool, toolFailure, z } from 'ce-kit/plugin';
+import { counted } from '../../src/util/wording.ts';
 import { changesBetween } from './differences.ts';
 import { relocatedInput } from './relocate.ts';
 

@@ -1,5 +1,4 @@
-import { type Answer, defineTool, type Ledger, toolFailure, z } from 'ce-kit/plugin';
-import { RUNS } from '../../src/shared/annotations.ts';
+import { type Answer, defineTool, type Ledger, RUNS, toolFailure, z } from 'ce-kit/plugin';
 import { allUnknowns, opened, openingSchema, type Unknown, unknownSchema, updated, updateSchema } from './unknowns.ts';
 
 const resultSchema = z.object({ unknown: unknownSchema });

@@ -1,5 +1,5 @@
 import { type Ledger, z } from 'ce-kit/plugin';
-import { allIds } from '../../src/shared/records/closure.ts';
+import { allIds } from './all-ids.ts';
 
 const STATUSES = ['open', 'resolved', 'wont_resolve'] as const;
 const ids = z.array(z.string()).optional();

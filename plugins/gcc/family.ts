@@ -1,17 +1,30 @@
 import type { Context } from 'ce-kit/plugin';
-import type { BuildStep, CompilerFamily } from 'ce-kit/toolchain';
-import { ccArguments, wishFlags } from '../../src/shared/compilers/cc-arguments.ts';
-import { discoverCc, identifyCc } from '../../src/shared/compilers/cc-drivers.ts';
+import { type BuildStep, type CcKind, type CompilerFamily, ccArguments, REGISTRY, wishFlags } from 'ce-kit/toolchain';
 import { findCulprit } from './bisect/index.ts';
 import { crashSignature } from './crash.ts';
 import { emitIr } from './ir.ts';
 import { remarks } from './remarks.ts';
 import { sanitizerSupport } from './sanitizers.ts';
 import { timeline } from './timeline.ts';
+import { gccTraits } from './traits.ts';
+
+const GCC: CcKind = {
+  family: 'gcc',
+  // A prefix must look like a target triple, which leaves out wrappers such as c99-gcc.
+  programs: /^(?:\w+(?:-[\w.]+){1,3}-|avr-)?gcc(?:-\d+(?:\.\d+)*)?$|^cc$/,
+  banner: /^gcc version (\d+(?:\.\d+)*)/m,
+  parts: ['cc1', 'cc1plus'],
+};
 
 function gccArguments(step: BuildStep): string[] {
+  // A C driver given C++ does not know to link its library.
+  const lacksLibrary =
+    step.output === 'executable' &&
+    step.language === 'c++' &&
+    !step.compiler.drivers['c++']?.binary.name.includes('++');
+  const linkFlags = lacksLibrary ? [...step.linkFlags, '-lstdc++'] : step.linkFlags;
   const flags = [...wishFlags(step, ['-masm=intel']), ...step.flags, '-fdiagnostics-color=never'];
-  if (step.output !== 'ir') return ccArguments({ ...step, flags });
+  if (step.output !== 'ir') return ccArguments({ ...step, flags, linkFlags });
   return ccArguments({
     ...step,
     output: 'asm',
@@ -23,8 +36,8 @@ function gccArguments(step: BuildStep): string[] {
 export function gccFamily(ctx: Context<unknown>): CompilerFamily {
   return {
     name: 'gcc',
-    discover: () => discoverCc(ctx, 'gcc'),
-    identify: (driver) => identifyCc(ctx, driver, 'gcc'),
+    discover: async () => (await ctx.use(REGISTRY)).discoverCc(GCC),
+    identify: async (driver) => (await ctx.use(REGISTRY)).identifyCc(driver, GCC),
     arguments: gccArguments,
     crashSignature,
     emitIr,
@@ -32,5 +45,6 @@ export function gccFamily(ctx: Context<unknown>): CompilerFamily {
     remarks,
     findCulprit,
     ...sanitizerSupport,
+    ...gccTraits(ctx),
   };
 }

@@ -1,12 +1,17 @@
 import { readFileSync } from 'node:fs';
-import { type Context, defineTool, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import type { Subject } from 'ce-kit/toolchain';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { functionsMeant, noSuchFunction, resolveSubject, withReadableNames } from '../../src/shared/build/one-file.ts';
-import { familyOf } from '../../src/shared/compilers/registry.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { sourceArguments } from '../../src/shared/program/arguments.ts';
-import { counted } from '../../src/shared/wording.ts';
+import {
+  BUILDS,
+  type Context,
+  defineTool,
+  didYouMean,
+  pageArguments,
+  pageFields,
+  pageOf,
+  toolFailure,
+  z,
+} from 'ce-kit/plugin';
+import { DEMANGLER, noSuchFunction, PROGRAMS, REGISTRY, type Subject, sourceArguments } from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 import { compileWithDumps, fullName, functionsOfDump, type Pass, parsePassList, STAGES, stemOf } from './dumps.ts';
 import { emitIr } from './ir.ts';
 
@@ -48,11 +53,13 @@ async function findPass(subject: Subject, wanted: string): Promise<Pass> {
 }
 
 async function partAbout(ctx: Context<unknown>, subject: Subject, dump: string, wanted: string, pass: string) {
-  const inDump = await withReadableNames(ctx, functionsOfDump(dump));
-  const chosen = await functionsMeant(ctx, subject, inDump, wanted);
+  const demangler = await ctx.use(DEMANGLER);
+  const inDump = await demangler.named(functionsOfDump(dump));
+  const programs = await ctx.use(PROGRAMS);
+  const chosen = await programs.functionsMeant(subject, inDump, wanted);
   if (chosen.length > 0) return chosen.map(({ text }) => text).join('\n');
-  const all = await withReadableNames(ctx, (await emitIr(subject)).functions);
-  if ((await functionsMeant(ctx, subject, all, wanted)).length === 0)
+  const all = await demangler.named((await emitIr(subject)).functions);
+  if ((await programs.functionsMeant(subject, all, wanted)).length === 0)
     throw noSuchFunction(wanted, all, subject.unit.file);
   const why =
     inDump.length === 0
@@ -85,10 +92,12 @@ export const gccDump = defineTool({
   render: ({ passes, text }) => text ?? passes?.join('\n') ?? '',
   async run(input, ctx) {
     const fromProject = input.buildDir ?? input.target ?? input.compileCommand;
-    let { subject, build } = await resolveSubject(ctx, input);
-    const isGcc = async () => (await familyOf(ctx, subject.compiler)).emitIr === emitIr;
+    const programs = await ctx.use(PROGRAMS);
+    let { subject, build } = await programs.resolveSubject(input);
+    const registry = await ctx.use(REGISTRY);
+    const isGcc = async () => (await registry.familyOf(subject.compiler)).emitIr === emitIr;
     if (!input.compiler && !fromProject && !(await isGcc()))
-      ({ subject, build } = await resolveSubject(ctx, { ...input, compiler: 'gcc' }));
+      ({ subject, build } = await programs.resolveSubject({ ...input, compiler: 'gcc' }));
     if (!(await isGcc()))
       throw toolFailure('INVALID_INPUT', `${subject.compiler.name} is no gcc.`, 'Give a gcc as "compiler".');
 

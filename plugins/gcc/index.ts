@@ -1,14 +1,17 @@
-import { definePlugin } from 'ce-kit/plugin';
-import { proveCFamily } from '../../src/shared/compilers/self-test.ts';
+import { definePlugin, provide } from 'ce-kit/plugin';
+import { COMPILERS, REGISTRY } from 'ce-kit/toolchain';
 import { gccFamily } from './family.ts';
 import { gccDump } from './gcc-dump.ts';
 
 export default definePlugin({
   name: 'gcc',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'The GCC compiler family, cross compilers included',
-  selfTest: (ctx) =>
-    proveCFamily(ctx, gccFamily(ctx), ctx.host.platform === 'darwin' ? 'brew install gcc' : 'apt install gcc g++'),
+  selfTest: async (ctx) =>
+    (await ctx.use(REGISTRY)).proveCFamily(
+      gccFamily(ctx),
+      ctx.host.platform === 'darwin' ? 'brew install gcc' : 'apt install gcc g++',
+    ),
   tools: [gccDump],
-  provides: { compilers: gccFamily },
+  provides: provide(COMPILERS, gccFamily),
 });

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import type { Remark, Subject } from 'ce-kit/toolchain';
-import { isObject } from '../../src/shared/files/text.ts';
+import { isObject } from '../../src/util/text.ts';
 import { dumpsBeside } from './dumps.ts';
 import { parseLoopVerdicts } from './loop-remarks.ts';
 

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { PassStep, Subject, Timeline } from 'ce-kit/toolchain';
-import { originOf } from '../../src/shared/assembly/index.ts';
+import { originOf, type PassStep, type Subject, type Timeline } from 'ce-kit/toolchain';
 import { gimpleBody, rtlBody } from './bodies.ts';
 import { compileWithDumps, fullName, functionsOfDump } from './dumps.ts';
 

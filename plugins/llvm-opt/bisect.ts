@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
-import type { Culprit, Search } from 'ce-kit/toolchain';
-import { type Flip, findFlip } from '../../src/shared/flip.ts';
-import { changedSymbols } from '../../src/shared/llvm/changes.ts';
+import type { Culprit, Llvm, Search } from 'ce-kit/toolchain';
+import { type Flip, findFlip } from '../../src/util/flip.ts';
 import { parseDumps, parseSteps, type Step } from './dumps.ts';
 import { llvmOptions } from './options.ts';
 
@@ -57,12 +56,12 @@ async function changeInBackEnd(search: Search, step: Step, symbol: string): Prom
 }
 
 /** Older releases name no function for a loop pass, and none does for a module pass. */
-function onlyChangedSymbol(change: Culprit['change']): string | undefined {
-  const changed = change?.after ? changedSymbols(change.before, change.after) : [];
+function onlyChangedSymbol(llvm: Llvm, change: Culprit['change']): string | undefined {
+  const changed = change?.after ? llvm.changedSymbols(change.before, change.after) : [];
   return changed.length === 1 ? changed[0] : undefined;
 }
 
-export async function findCulprit(search: Search): Promise<Culprit | { reason: string }> {
+export async function findCulprit(llvm: Llvm, search: Search): Promise<Culprit | { reason: string }> {
   const [steps, optimizerSteps, withNone] = await Promise.all([
     stepsOf(search, 'asm'),
     stepsOf(search, 'ir'),
@@ -92,7 +91,7 @@ export async function findCulprit(search: Search): Promise<Culprit | { reason: s
   const skipped = steps.slice(flip.good, flip.bad - 1).map(({ pass }) => pass);
   return {
     pass: step.pass,
-    symbol: named ?? onlyChangedSymbol(change),
+    symbol: named ?? onlyChangedSymbol(llvm, change),
     flags: limitTo(flip.good),
     badFlags: limitTo(flip.bad),
     alsoCuredBy: [],

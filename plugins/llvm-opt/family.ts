@@ -1,13 +1,21 @@
 import type { Context } from 'ce-kit/plugin';
-import type { CompilerFamily } from 'ce-kit/toolchain';
-import { ccArguments, wishFlags } from '../../src/shared/compilers/cc-arguments.ts';
-import { discoverCc, identifyCc } from '../../src/shared/compilers/cc-drivers.ts';
+import { type CcKind, type CompilerFamily, ccArguments, LLVM, REGISTRY, wishFlags } from 'ce-kit/toolchain';
 import { findCulprit } from './bisect.ts';
 import { crashSignature } from './crash.ts';
 import { emitIr } from './ir.ts';
 import { remarks } from './remarks.ts';
 import { sanitizerSupport } from './sanitizers.ts';
 import { timeline } from './timeline.ts';
+import { clangTraits } from './traits.ts';
+
+const CLANG: CcKind = {
+  family: 'clang',
+  // On a Mac, gcc is clang. A prefix must look like a target triple, which leaves out wrappers such as afl-clang.
+  programs: /^(?:\w+(?:-[\w.]+){1,3}-|avr-)?(?:gcc|clang)(?:-\d+(?:\.\d+)*)?$|^cc$/,
+  banner: /\bclang version (\d+(?:\.\d+)*)/,
+  cxxArgs: ['--driver-mode=g++'],
+  readsLlvmIr: true,
+};
 
 /** To clang, -masm=intel also changes how inline assembly is read, which can swap its operands. */
 const INTEL_LISTING = ['-mllvm', '-x86-asm-syntax=intel'];
@@ -15,15 +23,16 @@ const INTEL_LISTING = ['-mllvm', '-x86-asm-syntax=intel'];
 export function clangFamily(ctx: Context<unknown>): CompilerFamily {
   return {
     name: 'clang',
-    discover: () => discoverCc(ctx, 'clang'),
-    identify: (driver) => identifyCc(ctx, driver, 'clang'),
+    discover: async () => (await ctx.use(REGISTRY)).discoverCc(CLANG),
+    identify: async (driver) => (await ctx.use(REGISTRY)).identifyCc(driver, CLANG),
     arguments: (step) =>
       ccArguments({ ...step, flags: [...wishFlags(step, INTEL_LISTING), ...step.flags, '-fno-color-diagnostics'] }),
     crashSignature,
     emitIr,
-    timeline,
+    timeline: async (subject, symbol) => timeline(await ctx.use(LLVM), subject, symbol),
     remarks,
-    findCulprit,
+    findCulprit: async (search) => findCulprit(await ctx.use(LLVM), search),
     ...sanitizerSupport,
+    ...clangTraits(ctx),
   };
 }

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { LoopObstacle, Remark, Subject } from 'ce-kit/toolchain';
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
-import { isObject } from '../../src/shared/files/text.ts';
+import { isObject } from '../../src/util/text.ts';
 
 /** These count instructions and bytes, and say nothing of an optimisation. */
 const STATISTICS = /^Pass: +(asm-printer|size-info|prologepilog|stack-frame-layout|annotation-remarks)$/m;

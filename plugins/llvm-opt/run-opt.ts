@@ -1,15 +1,18 @@
-import { type Binary, type Context, defineTool, type ExecResult, toolFailure, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { chooseFunctions, parseListing } from '../../src/shared/assembly/index.ts';
-import { noSuchFunction, resolveSubject, withReadableNames } from '../../src/shared/build/one-file.ts';
-import { shellWords } from '../../src/shared/flags/words.ts';
-import { changedSymbols } from '../../src/shared/llvm/changes.ts';
-import { functionsOfIr } from '../../src/shared/llvm/ir.ts';
-import { checkLlvmOptions, findLlvmTool, LLC, OPT, passesOption } from '../../src/shared/llvm/tools.ts';
-import { sourceArguments } from '../../src/shared/program/arguments.ts';
-import { pathOfArgument, readSource } from '../../src/shared/program/source.ts';
-import { headOf, unifiedDiff } from '../../src/shared/unified-diff.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Binary, BUILDS, type Context, defineTool, type ExecResult, toolFailure, z } from 'ce-kit/plugin';
+import {
+  ASSEMBLY,
+  chooseFunctions,
+  DEMANGLER,
+  functionsOfIr,
+  LLVM,
+  llvmTool,
+  noSuchFunction,
+  PROGRAMS,
+  sourceArguments,
+} from 'ce-kit/toolchain';
+import { shellWords } from '../../src/util/shell-words.ts';
+import { headOf, unifiedDiff } from '../../src/util/unified-diff.ts';
+import { counted } from '../../src/util/wording.ts';
 import { crashSignature } from './crash.ts';
 import { emitIr } from './ir.ts';
 
@@ -40,9 +43,10 @@ const resultSchema = z.object({
 async function loadIr(ctx: Context<unknown>, input: Input): Promise<{ ir: string | Uint8Array; compiler?: string }> {
   const { file, source, compiler, language = source === undefined ? undefined : 'llvm-ir' } = input;
   if (source !== undefined && file === undefined && language === 'llvm-ir') return { ir: source, compiler };
+  const programs = await ctx.use(PROGRAMS);
   if (file !== undefined && source === undefined && (language === 'llvm-ir' || /\.(ll|bc)$/.test(file)))
-    return { ir: readSource(ctx, pathOfArgument(ctx, file)), compiler };
-  const { subject } = await resolveSubject(ctx, { ...input, compiler: compiler ?? 'clang' });
+    return { ir: programs.readSource(programs.pathOf(file)), compiler };
+  const { subject } = await programs.resolveSubject({ ...input, compiler: compiler ?? 'clang' });
   if (!subject.compiler.drivers['llvm-ir'])
     throw toolFailure('INVALID_INPUT', `${subject.compiler.name} is no clang.`, 'Give a clang as "compiler", or IR.');
   return { ir: (await emitIr(subject)).text, compiler: subject.compiler.id };
@@ -65,10 +69,12 @@ function failed(ctx: Context<unknown>, tool: Binary, run: ExecResult) {
 /** Narrows a module, or its assembly, to the functions that the call names. */
 async function selection(ctx: Context<unknown>, module: string, wanted: string | undefined) {
   if (wanted === undefined) return { ir: (text: string) => text, asm: (text: string) => text };
-  const all = await withReadableNames(ctx, functionsOfIr(module));
+  const demangler = await ctx.use(DEMANGLER);
+  const all = await demangler.named(functionsOfIr(module));
   const symbols = new Set(chooseFunctions(all, wanted).map(({ symbol }) => symbol));
   if (symbols.size === 0) throw noSuchFunction(wanted, all, 'this IR');
   const isChosen = ({ symbol }: { symbol: string }) => symbols.has(symbol);
+  const assembly = await ctx.use(ASSEMBLY);
   return {
     ir: (text: string) =>
       functionsOfIr(text)
@@ -76,7 +82,8 @@ async function selection(ctx: Context<unknown>, module: string, wanted: string |
         .map((found) => found.text)
         .join('\n'),
     asm: (text: string) =>
-      parseListing(text)
+      assembly
+        .parse(text)
         .functions.filter(isChosen)
         .flatMap(({ lines }) => lines.map((line) => line.text))
         .join('\n'),
@@ -93,14 +100,15 @@ export const runOpt = defineTool({
     [asm ?? (diff ? terminal.diff(diff) : ir), stderr].filter(Boolean).join('\n'),
   async run(input, ctx) {
     const options = shellWords(input.toolOptions ?? '', 'toolOptions');
-    checkLlvmOptions(ctx, options, 'toolOptions');
+    const llvm = await ctx.use(LLVM);
+    llvm.checkOptions(options, 'toolOptions');
     if (!input.passes && !input.llc && options.length === 0)
       throw toolFailure('INVALID_INPUT', 'There is nothing to run.', 'Give "passes", such as instcombine, or "llc".');
     const { ir, compiler } = await loadIr(ctx, input);
     const origin = { toolchain: input.toolchain, compiler };
-    const opt = await findLlvmTool(ctx, OPT, origin);
+    const opt = await llvm.findTool(llvmTool('opt'), origin);
     // opt's own print of the input is the fair side to compare with.
-    const pipeline = [...(input.passes ? [passesOption(input.passes)] : []), ...(input.llc ? [] : options)];
+    const pipeline = [...(input.passes ? [llvm.passesOption(input.passes)] : []), ...(input.llc ? [] : options)];
     const [read, ran] = await Promise.all([
       ctx.exec(opt, ['-S', '-passes=verify'], { stdin: ir }),
       ctx.exec(opt, ['-S', ...pipeline], { stdin: ir }),
@@ -111,14 +119,14 @@ export const runOpt = defineTool({
     ctx.saveView('after.ll', ran.stdout);
 
     const select = await selection(ctx, read.stdout, input.function);
-    const changed = changedSymbols(read.stdout, ran.stdout);
+    const changed = llvm.changedSymbols(read.stdout, ran.stdout);
     const { text: diff } = unifiedDiff(select.ir(read.stdout), select.ir(ran.stdout));
     ctx.saveView('diff', diff);
     const shown = { diff: headOf(diff, SHOWN_LINES), code: headOf(select.ir(ran.stdout), SHOWN_LINES) };
     let summary = `opt ${opt.version} changed ${counted(changed.length, 'function')}.`;
     let { stderr } = ran;
     if (input.llc) {
-      const llc = await findLlvmTool(ctx, LLC, origin);
+      const llc = await llvm.findTool(llvmTool('llc'), origin);
       const made = await ctx.exec(llc, options, { stdin: ran.stdout });
       if (made.exitCode !== 0) return failed(ctx, llc, made);
       ctx.saveView('asm', made.stdout);

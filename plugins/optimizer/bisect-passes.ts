@@ -1,15 +1,20 @@
-import { type Answer, type Context, defineTool, type Terminal, z } from 'ce-kit/plugin';
-import type { Culprit, Outcome, Program, Search, Unit } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { demangle } from '../../src/shared/assembly/index.ts';
-import { findFile } from '../../src/shared/build/find-file.ts';
-import { subjectOf } from '../../src/shared/build/subject.ts';
-import { shellLine } from '../../src/shared/flags/words.ts';
-import { once } from '../../src/shared/once.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
-import { referenceArguments, resolvePair, suspectFileArgument } from '../../src/shared/program/pair.ts';
-import { mapUnits } from '../../src/shared/program/variants.ts';
-import { headOf, unifiedDiff } from '../../src/shared/unified-diff.ts';
+import { type Answer, type Context, defineTool, RUNS, type Terminal, z } from 'ce-kit/plugin';
+import {
+  type Culprit,
+  DEMANGLER,
+  mapUnits,
+  type Outcome,
+  PROGRAMS,
+  type Program,
+  programArguments,
+  referenceArguments,
+  type Search,
+  suspectFileArgument,
+  type Unit,
+} from 'ce-kit/toolchain';
+import { once } from '../../src/util/once.ts';
+import { shellLine } from '../../src/util/shell-words.ts';
+import { headOf, unifiedDiff } from '../../src/util/unified-diff.ts';
 import { commandShowing } from './bisect/command.ts';
 import { type Fault, reproduce, SYMPTOMS } from './bisect/fault.ts';
 import { supportOf } from './support.ts';
@@ -40,7 +45,7 @@ const resultSchema = z.object({
 });
 type Result = z.output<typeof resultSchema>;
 
-function searchOf(ctx: Context<unknown>, { judge, symptom }: Fault, program: Program, index: number) {
+async function searchOf(ctx: Context<unknown>, { judge, symptom }: Fault, program: Program, index: number) {
   const withFlags = (flags: string[]) =>
     mapUnits(program, (unit, at) => (at === index ? { ...unit, flags: [...unit.flags, ...flags] } : unit));
   const outcomes: Outcome[] = [];
@@ -51,7 +56,7 @@ function searchOf(ctx: Context<unknown>, { judge, symptom }: Fault, program: Pro
     return outcome;
   };
   const search: Search = {
-    ...subjectOf(ctx, program.compiler, program.units[index] as Unit),
+    ...(await ctx.use(PROGRAMS)).subjectOf(program.compiler, program.units[index] as Unit),
     test: (flags) => once(outcomes, JSON.stringify(flags), () => probe(flags)),
   };
   /** A fault that comes and goes can steer a search anywhere, so both sides are built and run once more. */
@@ -78,14 +83,15 @@ const noCulprit = ({ symptom, description }: Fault, reason: string, probes?: num
 });
 
 async function searchPasses(ctx: Context<unknown>, fault: Fault, program: Program, index: number) {
-  const { search, outcomes, holds } = searchOf(ctx, fault, program, index);
+  const { search, outcomes, holds } = await searchOf(ctx, fault, program, index);
   const found = await (await supportOf(ctx, search.compiler, 'findCulprit'))(search);
   if ('reason' in found) return noCulprit(fault, found.reason, outcomes.length);
   if (!(await holds(found)))
     return noCulprit(fault, `the search ended at ${found.pass}, but a second try did not repeat it`, outcomes.length);
 
   const { pass, symbol, flags, alsoCuredBy } = found;
-  const name = symbol && ((await demangle(ctx, [symbol])).get(symbol) ?? symbol);
+  const demangler = await ctx.use(DEMANGLER);
+  const name = symbol && ((await demangler.demangle([symbol])).get(symbol) ?? symbol);
   const { diff, ...views } = saveChange(ctx, found.change);
   const crashes = fault.symptom === 'compiler_crash';
   const command = await commandShowing(ctx, program, search, found, !crashes);
@@ -128,7 +134,8 @@ export const bisectPasses = defineTool({
   resultSchema,
   render,
   async run(input, ctx): Promise<Answer<Result>> {
-    const pair = await resolvePair(ctx, input);
+    const programs = await ctx.use(PROGRAMS);
+    const pair = await programs.resolvePair(input);
     await supportOf(ctx, pair.suspect.compiler, 'findCulprit');
     const fault = await reproduce(ctx, pair);
     if ('reason' in fault)
@@ -140,7 +147,13 @@ export const bisectPasses = defineTool({
     const isOneFile = input.suspectFile !== undefined || fault.program.units.length === 1;
     const place = isOneFile
       ? { program: fault.program, index: 0 }
-      : await findFile({ ...pair, suspect: fault.program }, fault.judge);
+      : await programs.findFile({ ...pair, suspect: fault.program }, fault.judge);
     return 'reason' in place ? noCulprit(fault, place.reason) : searchPasses(ctx, fault, place.program, place.index);
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    bisect_passes: typeof bisectPasses;
+  }
+}

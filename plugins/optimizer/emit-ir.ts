@@ -1,9 +1,6 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { functionsMeant, noSuchFunction, resolveSubject, withReadableNames } from '../../src/shared/build/one-file.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { sourceArguments } from '../../src/shared/program/arguments.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { BUILDS, defineTool, pageArguments, pageFields, pageOf, z } from 'ce-kit/plugin';
+import { DEMANGLER, noSuchFunction, PROGRAMS, sourceArguments } from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 import { supportOf } from './support.ts';
 
 const NAMES_SHOWN = 50;
@@ -27,11 +24,13 @@ export const emitIr = defineTool({
   }),
   render: ({ ir }) => ir,
   async run(input, ctx) {
-    const { subject, build } = await resolveSubject(ctx, input);
+    const programs = await ctx.use(PROGRAMS);
+    const { subject, build } = await programs.resolveSubject(input);
     const ir = await (await supportOf(ctx, subject.compiler, 'emitIr'))(subject, input.form);
     const module = ctx.saveView(`module${ir.extension}`, ir.text);
-    const all = await withReadableNames(ctx, ir.functions);
-    const chosen = input.function === undefined ? all : await functionsMeant(ctx, subject, all, input.function);
+    const demangler = await ctx.use(DEMANGLER);
+    const all = await demangler.named(ir.functions);
+    const chosen = input.function === undefined ? all : await programs.functionsMeant(subject, all, input.function);
     if (input.function !== undefined && chosen.length === 0)
       throw noSuchFunction(input.function, all, subject.unit.file);
 

@@ -1,7 +1,5 @@
 import { type Context, definePlugin, toolFailure } from 'ce-kit/plugin';
-import { subjectOf } from '../../src/shared/build/subject.ts';
-import { familyOf, installedCompilers } from '../../src/shared/compilers/registry.ts';
-import { writeInlineSource } from '../../src/shared/program/source.ts';
+import { PROGRAMS, REGISTRY } from 'ce-kit/toolchain';
 import { bisectPasses } from './bisect-passes.ts';
 import { emitIr } from './emit-ir.ts';
 import { optRemarks } from './opt-remarks.ts';
@@ -13,12 +11,14 @@ const PLANTED = {
 };
 
 async function selfTest(ctx: Context<unknown>): Promise<string> {
-  for (const compiler of await installedCompilers(ctx)) {
+  const programs = await ctx.use(PROGRAMS);
+  const registry = await ctx.use(REGISTRY);
+  for (const compiler of await registry.installed()) {
     const language = compiler.drivers.c ? 'c' : 'rust';
-    const { emitIr: emit } = await familyOf(ctx, compiler);
+    const { emitIr: emit } = await registry.familyOf(compiler);
     if (!emit || !compiler.drivers[language]) continue;
-    const file = writeInlineSource(ctx, PLANTED[language], language);
-    const ir = await emit(subjectOf(ctx, compiler, { file, language, flags: [], directory: ctx.scratch() }));
+    const file = programs.writeSource(PLANTED[language], language);
+    const ir = await emit(programs.subjectOf(compiler, { file, language, flags: [], directory: ctx.scratch() }));
     if (ir.functions.some(({ symbol }) => symbol.includes('twice')))
       return `${compiler.name} showed a function's ${ir.form}`;
   }
@@ -27,7 +27,7 @@ async function selfTest(ctx: Context<unknown>): Promise<string> {
 
 export default definePlugin({
   name: 'optimizer',
-  version: '0.1.0',
+  version: '0.2.0',
   description: "What a compiler's optimiser did, and which pass is to blame",
   selfTest,
   tools: [emitIr, passTimeline, optRemarks, bisectPasses],

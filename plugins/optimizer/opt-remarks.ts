@@ -1,15 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type Context, defineTool, type Terminal, z } from 'ce-kit/plugin';
-import type { LoopObstacle, Program, Remark, Subject } from 'ce-kit/toolchain';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { demangle, isSameFile, mangledIn, originOf, sourceNameOf, withNames } from '../../src/shared/assembly/index.ts';
-import { functionsMeant, noSuchFunction, resolveSubject, withReadableNames } from '../../src/shared/build/one-file.ts';
-import { displayPath, isInside } from '../../src/shared/files/paths.ts';
-import { levelOf } from '../../src/shared/flags/options.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { sourceArguments } from '../../src/shared/program/arguments.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { BUILDS, type Context, defineTool, pageArguments, pageFields, pageOf, type Terminal, z } from 'ce-kit/plugin';
+import {
+  DEMANGLER,
+  isSameFile,
+  type LoopObstacle,
+  levelOf,
+  noSuchFunction,
+  originOf,
+  PROGRAMS,
+  type Program,
+  type Remark,
+  type Subject,
+  sourceArguments,
+  sourceNameOf,
+} from 'ce-kit/toolchain';
+import { displayPath, isInside } from '../../src/util/paths.ts';
+import { counted } from '../../src/util/wording.ts';
 import { ADVICE } from './remarks/advice.ts';
 import { aboutLine, inReadingOrder, withCounts } from './remarks/select.ts';
 import { supportOf } from './support.ts';
@@ -33,8 +40,10 @@ type Shown = z.output<typeof remarkSchema>;
 /** The remarks made while compiling a function, and those that name it, as an inliner's do. */
 async function inFunction(ctx: Context<unknown>, subject: Subject, remarks: Remark[], wanted: string) {
   const ir = await (await supportOf(ctx, subject.compiler, 'emitIr'))(subject);
-  const all = await withReadableNames(ctx, ir.functions);
-  const chosen = await functionsMeant(ctx, subject, all, wanted);
+  const demangler = await ctx.use(DEMANGLER);
+  const all = await demangler.named(ir.functions);
+  const programs = await ctx.use(PROGRAMS);
+  const chosen = await programs.functionsMeant(subject, all, wanted);
   if (chosen.length === 0) throw noSuchFunction(wanted, all, subject.unit.file);
   const symbols = new Set(chosen.map(({ symbol }) => symbol));
   const names = new Set(chosen.map(({ name }) => sourceNameOf(name)));
@@ -48,13 +57,13 @@ function isUsersOwn({ host }: Context<unknown>, { project, units: [unit] }: Prog
 }
 
 async function forReader(ctx: Context<unknown>, remarks: (Remark & { count?: number })[]): Promise<Shown[]> {
-  const names = await demangle(
-    ctx,
-    remarks.flatMap(({ symbol = '', message }) => [symbol, ...mangledIn(message)]),
+  const demangler = await ctx.use(DEMANGLER);
+  const names = await demangler.demangle(
+    remarks.flatMap(({ symbol = '', message }) => [symbol, ...demangler.mangledIn(message)]),
   );
   return remarks.map(({ symbol, reasons = [], ...remark }) => ({
     ...remark,
-    message: withNames(remark.message, names),
+    message: demangler.withNames(remark.message, names),
     reasons: reasons.map(({ message, line }) => (line && line !== remark.line ? `line ${line}: ${message}` : message)),
     function: symbol && (names.get(symbol) ?? symbol),
     file: remark.file && displayPath(remark.file, ctx.host.cwd),
@@ -94,7 +103,8 @@ export const optRemarks = defineTool({
   render: ({ remarks }, terminal: Terminal) =>
     remarks.map((remark) => linesOf(remark, remark.kind === 'done' ? terminal.green : terminal.yellow)).join('\n'),
   async run(input, ctx) {
-    const { program, subject, build } = await resolveSubject(ctx, input);
+    const programs = await ctx.use(PROGRAMS);
+    const { program, subject, build } = await programs.resolveSubject(input);
     const { unit } = subject;
     const made = await (await supportOf(ctx, subject.compiler, 'remarks'))(subject);
     const all = made.map((remark) => ({ ...remark, file: remark.file && resolve(unit.directory, remark.file) }));
@@ -131,3 +141,9 @@ export const optRemarks = defineTool({
     };
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    opt_remarks: typeof optRemarks;
+  }
+}

@@ -1,11 +1,7 @@
-import { type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { PassStep, Subject } from 'ce-kit/toolchain';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { functionsMeant, noSuchFunction, resolveSubject, withReadableNames } from '../../src/shared/build/one-file.ts';
-import { pageArguments, pageFields, pageOf } from '../../src/shared/paging.ts';
-import { sourceArguments } from '../../src/shared/program/arguments.ts';
-import { headOf, unifiedDiff } from '../../src/shared/unified-diff.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { BUILDS, type Context, defineTool, pageArguments, pageFields, pageOf, toolFailure, z } from 'ce-kit/plugin';
+import { DEMANGLER, noSuchFunction, type PassStep, PROGRAMS, type Subject, sourceArguments } from 'ce-kit/toolchain';
+import { headOf, unifiedDiff } from '../../src/util/unified-diff.ts';
+import { counted } from '../../src/util/wording.ts';
 import { supportOf } from './support.ts';
 
 const DIFF_LINES = 60;
@@ -29,8 +25,10 @@ const titleOf = ({ number, pass, form, part, added, removed }: Step): string =>
 /** The one function that is meant. A file with one function needs no name. */
 async function chooseOne(ctx: Context<unknown>, subject: Subject, wanted: string | undefined) {
   const ir = await (await supportOf(ctx, subject.compiler, 'emitIr'))(subject);
-  const all = await withReadableNames(ctx, ir.functions);
-  const [first, ...others] = wanted === undefined ? all : await functionsMeant(ctx, subject, all, wanted);
+  const demangler = await ctx.use(DEMANGLER);
+  const all = await demangler.named(ir.functions);
+  const programs = await ctx.use(PROGRAMS);
+  const [first, ...others] = wanted === undefined ? all : await programs.functionsMeant(subject, all, wanted);
   if (!first) throw noSuchFunction(wanted ?? 'at all', all, subject.unit.file);
   const names = [...new Set([first, ...others].map(({ name }) => name))];
   if (names.length > 1)
@@ -82,7 +80,8 @@ export const passTimeline = defineTool({
       nextOffset === undefined ? '' : terminal.dim(`More with --offset ${nextOffset}, or all in the timeline view.`),
     ].join('\n'),
   async run(input, ctx) {
-    const { subject, build } = await resolveSubject(ctx, input);
+    const programs = await ctx.use(PROGRAMS);
+    const { subject, build } = await programs.resolveSubject(input);
     const follow = await supportOf(ctx, subject.compiler, 'timeline');
     const { symbol, name } = await chooseOne(ctx, subject, input.function);
     const { steps, emitted } = await follow(subject, symbol);

@@ -1,6 +1,5 @@
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Compiler, OptimizerSupport } from 'ce-kit/toolchain';
-import { familyOf } from '../../src/shared/compilers/registry.ts';
+import { type Compiler, type OptimizerSupport, REGISTRY } from 'ce-kit/toolchain';
 
 const WHAT: Record<keyof OptimizerSupport, string> = {
   emitIr: 'show its IR',
@@ -15,7 +14,8 @@ export async function supportOf<Member extends keyof OptimizerSupport>(
   compiler: Compiler,
   member: Member,
 ): Promise<NonNullable<OptimizerSupport[Member]>> {
-  const support = (await familyOf(ctx, compiler))[member];
+  const registry = await ctx.use(REGISTRY);
+  const support = (await registry.familyOf(compiler))[member];
   if (support) return support;
   throw toolFailure('UNAVAILABLE', `ce-kit cannot make ${compiler.name} ${WHAT[member]}.`, 'Choose another compiler.');
 }

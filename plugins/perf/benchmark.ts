@@ -1,7 +1,6 @@
-import { type Context, defineTool, z } from 'ce-kit/plugin';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { isObject } from '../../src/shared/files/text.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
+import { type Context, defineTool, RUNS, z } from 'ce-kit/plugin';
+import { programArguments } from 'ce-kit/toolchain';
+import { isObject } from '../../src/util/text.ts';
 import { hasFailed, readPatterns } from './race/answers.ts';
 import { buildField, type Entrant, sampleOf } from './race/field.ts';
 import { claimsOf, standingsOf, summaryOf, wrongRunOf } from './race/judge.ts';

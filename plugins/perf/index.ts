@@ -16,7 +16,7 @@ function proveStatistics(): string {
 
 export default definePlugin({
   name: 'perf',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'Profiles, and races between variants of a program',
   selfTest: proveStatistics,
   binaries: profilerBinaries,

@@ -1,17 +1,17 @@
 import { readFileSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
-import { type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { describeEnding } from '../../src/shared/build/behaviour.ts';
-import { buildExecutable, describeFailure } from '../../src/shared/build/build.ts';
-import { displayPath, isInside, resolveTyped } from '../../src/shared/files/paths.ts';
-import { isFile } from '../../src/shared/files/signature.ts';
-import { pageArguments, pageOf } from '../../src/shared/paging.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
-import { languageOfFile } from '../../src/shared/program/language.ts';
-import { describeBuild } from '../../src/shared/program/variants.ts';
-import { buildDirsNear } from '../../src/shared/project/build-dirs.ts';
+import { basename } from 'node:path';
+import { type Context, defineTool, pageArguments, pageOf, RUNS, toolFailure, z } from 'ce-kit/plugin';
+import {
+  describeBuild,
+  describeEnding,
+  describeFailure,
+  languageOfFile,
+  PROGRAMS,
+  type Program,
+  programArguments,
+} from 'ce-kit/toolchain';
+import { displayPath, isInside, resolveTyped } from '../../src/util/paths.ts';
+import { isFile } from '../../src/util/signature.ts';
 import { rounded, shortened } from './figures.ts';
 import { claimsOf, measureOf, summaryOf, trustOf, wasCutShort } from './profile/claims.ts';
 import { differenceOf, FOLDED_VIEW, readEarlier } from './profile/difference.ts';
@@ -53,8 +53,7 @@ function timeOf({ wallMs, cpuMs, systemMs = 0 }: Recording): ProfileResult['time
 /** That server's `source` is a project's folder. */
 function fromProjectFolder({ source, ...rest }: Record<string, unknown>): Record<string, unknown> {
   if (typeof source !== 'string') return rest;
-  const folder = resolve(source);
-  return { buildDir: buildDirsNear([folder]).find((found) => isInside(found, folder)) ?? source, ...rest };
+  return { projectDir: source, ...rest };
 }
 
 export const profile = defineTool({
@@ -86,7 +85,8 @@ export const profile = defineTool({
         'Leave out "method".',
       );
     ctx.progress('building');
-    const build = executable ? undefined : await buildExecutable(ctx, withLines(program));
+    const programs = await ctx.use(PROGRAMS);
+    const build = executable ? undefined : await programs.build(await withLines(ctx, program));
     if (build && !build.success) {
       ctx.saveView('build.txt', build.process.stderr);
       return { status: 'inconclusive', problem: true, summary: `Does not build: ${describeFailure(build)}` };

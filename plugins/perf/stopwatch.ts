@@ -1,12 +1,9 @@
 import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Program } from 'ce-kit/toolchain';
-import { buildExecutable } from '../../src/shared/build/build.ts';
-import { type Run, type RunOptions, runExecutable } from '../../src/shared/build/run.ts';
-import { installedCompilers } from '../../src/shared/compilers/registry.ts';
-import { isFile, keyOf } from '../../src/shared/files/signature.ts';
-import { removeQuietly, writeAtomically } from '../../src/shared/files/store.ts';
+import { type Compiler, PROGRAMS, type Program, REGISTRY, type Run, type RunOptions } from 'ce-kit/toolchain';
+import { isFile, keyOf } from '../../src/util/signature.ts';
+import { removeQuietly, writeAtomically } from '../../src/util/store.ts';
 
 // Runs inside the sandbox, whose start-up is long and noisy. A new sandbox would also give every run the same process
 // id and so hide behaviour that depends on it, so a few ids are used up first.
@@ -76,6 +73,7 @@ async function buildStopwatch(
   linkFlags: string[],
 ): Promise<string | undefined> {
   const path = join(ctx.stateDir(), `stopwatch-${keyOf([SOURCE, compiler.drivers.c?.binary.identity, linkFlags])}`);
+  const programs = await ctx.use(PROGRAMS);
   if (!isFile(path)) {
     const directory = ctx.scratch('stopwatch');
     const file = join(directory, 'stopwatch.c');
@@ -88,7 +86,7 @@ async function buildStopwatch(
       inline: true,
       dependsOn: [],
     };
-    const build = await buildExecutable(ctx, program, { quiet: true });
+    const build = await programs.build(program, { quiet: true });
     if (!build.success) return undefined;
     writeAtomically(path, readFileSync(build.path));
   }
@@ -99,10 +97,11 @@ async function buildStopwatch(
 /** The stopwatch, built once and kept, or nothing where no C compiler can build it for this machine. */
 export async function findStopwatch(ctx: Context<unknown>, linkFlags: string[] = []): Promise<string | undefined> {
   if (ctx.host.platform === 'win32') return undefined;
-  const able = (await installedCompilers(ctx)).filter(
+  const registry = await ctx.use(REGISTRY);
+  const able = (await registry.installed()).filter(
     ({ native, drivers }) => native && drivers.c && !drivers.c.binary.runner,
   );
-  const isUsual = ({ family }: Compiler) => family === 'gcc' || family === 'clang';
+  const isUsual = ({ takesGnuFlags }: Compiler) => takesGnuFlags;
   for (const compiler of [...able.filter(isUsual), ...able.filter((other) => !isUsual(other))].slice(0, ATTEMPTS)) {
     const path = await buildStopwatch(ctx, compiler, linkFlags);
     if (path) return path;
@@ -130,8 +129,12 @@ export async function timeRun(
   const report = join(folder, 'report');
   const timer = stopwatch ? [stopwatch, report, Math.floor(Math.random() * PROCESS_IDS), Math.ceil(alarmS)] : [];
   const through = [...outer, ...timer.map(String), ...inner];
+  const programs = await ctx.use(PROGRAMS);
   try {
-    const run = await runExecutable(ctx, program, executable, { ...options, through, writable: [...writable, folder] });
+    const run = await programs.run(
+      { program, path: executable },
+      { ...options, through, writable: [...writable, folder] },
+    );
     const [nanos, user = 0, system = 0, kilobytes = 0] = isFile(report)
       ? readFileSync(report, 'utf8').split(' ').map(Number)
       : [];

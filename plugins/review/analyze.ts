@@ -1,12 +1,12 @@
 import type { Context } from 'ce-kit/plugin';
 import type { ReadyAnalyzer, Unit } from 'ce-kit/toolchain';
 import { runStep } from './analyzers/plan.ts';
-import { type Finding, keepFinding, type Naming, withoutPrefixes } from './findings/finding.ts';
+import { type KeptFinding, keepFinding, type Naming, withoutPrefixes } from './findings/finding.ts';
 import { openSources } from './findings/source-text.ts';
 
 /** What one analyzer made of one unit. */
 export interface Result {
-  findings: Finding[];
+  findings: KeptFinding[];
   incomplete?: string;
   limitations: string[];
 }

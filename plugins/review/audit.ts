@@ -1,14 +1,13 @@
 import { join } from 'node:path';
-import { defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { isInside } from '../../src/shared/files/paths.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { BUILDS, defineTool, toolFailure, z } from 'ce-kit/plugin';
+import { isInside } from '../../src/util/paths.ts';
+import { counted } from '../../src/util/wording.ts';
 import { distinct } from './findings/finding.ts';
 import { mergeFindings } from './findings/merge.ts';
-import { openProject } from './project/project.ts';
+import { openCheckout } from './project/checkout.ts';
 import { guessSource, listedSources, trackedSources } from './project/sources.ts';
 import { findingsIn, Survey } from './project/survey.ts';
-import { projectAnswer, projectArguments, projectReportSchema, renderProjectReport } from './project-report.ts';
+import { checkoutArguments, projectAnswer, projectReportSchema, renderProjectReport } from './project-report.ts';
 
 export const audit = defineTool({
   name: 'audit',
@@ -16,10 +15,10 @@ export const audit = defineTool({
     'Statically check every tracked C and C++ source of a project. The results are kept as a baseline for review.',
   annotations: BUILDS,
   positional: ['projectDir'],
-  inputSchema: z.object(projectArguments),
+  inputSchema: z.object(checkoutArguments),
   resultSchema: projectReportSchema,
   async run(input, ctx) {
-    const project = await openProject(ctx, input);
+    const project = await openCheckout(ctx, input);
     const paths = (await trackedSources(ctx, project)).filter((path) =>
       isInside(join(project.root, path), project.folder),
     );
@@ -29,7 +28,7 @@ export const audit = defineTool({
         `Git tracks no C or C++ source in ${project.folder}.`,
         'Add them with git add, or correct "projectDir".',
       );
-    const listed = listedSources(project);
+    const listed = await listedSources(ctx, project);
     const survey = new Survey(ctx, project, input);
     const found = await survey.each(paths, async (path) => {
       const source = listed.get(path) ?? (await guessSource(ctx, project, listed, path));

@@ -1,7 +1,6 @@
-import { type Context, defineTool, type EvidenceRecord, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../src/shared/annotations.ts';
-import { isInside, realPathOf, resolveTyped } from '../../src/shared/files/paths.ts';
-import { loadState } from '../../src/shared/files/store.ts';
+import { type Context, defineTool, type EvidenceRecord, READS, toolFailure, z } from 'ce-kit/plugin';
+import { isInside, realPathOf, resolveTyped } from '../../src/util/paths.ts';
+import { loadState } from '../../src/util/store.ts';
 import { type Reported, reportedSchema } from './findings/merge.ts';
 import { renderFinding } from './render.ts';
 import { FINDINGS_VIEW, type Report } from './report.ts';

@@ -1,5 +1,5 @@
-import { type Check, type Context, definePlugin } from 'ce-kit/plugin';
-import { selectCompiler } from '../../src/shared/compilers/registry.ts';
+import { type Check, type Context, definePlugin, provide } from 'ce-kit/plugin';
+import { ANALYZERS, REGISTRY } from 'ce-kit/toolchain';
 import { CLANG_TIDY, clangTidy } from './analyzers/clang-tidy.ts';
 import { gccAnalyzer } from './analyzers/gcc-analyzer.ts';
 import { planSteps } from './analyzers/plan.ts';
@@ -12,7 +12,8 @@ import { review } from './review.ts';
 import { staticCheck } from './static-check.ts';
 
 async function proveEachAnalyzer(ctx: Context<unknown>): Promise<Check[]> {
-  const steps = await planSteps(ctx, { compiler: await selectCompiler(ctx, undefined, 'c'), language: 'c' });
+  const registry = await ctx.use(REGISTRY);
+  const steps = await planSteps(ctx, { compiler: await registry.select(undefined, 'c'), language: 'c' });
   return steps
     .filter(({ state }) => state !== 'skipped')
     .map(({ analyzer, ready, reason, fix }) => ({
@@ -25,15 +26,18 @@ async function proveEachAnalyzer(ctx: Context<unknown>): Promise<Check[]> {
 
 export default definePlugin({
   name: 'review',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'Static analysis of a file, of a project, or of just what a change added',
   binaries: { 'clang-tidy': CLANG_TIDY },
   async selfTest(ctx) {
-    const compiler = await selectCompiler(ctx, undefined, 'c');
+    const registry = await ctx.use(REGISTRY);
+    const compiler = await registry.select(undefined, 'c');
     await prove(ctx, warnings(ctx), compiler, 'c');
     return `${compiler.name} warned of a planted bug and passed the repaired twin`;
   },
   diagnose: proveEachAnalyzer,
   tools: [staticCheck, audit, review, getFinding],
-  provides: { analyzers: (ctx) => [clangTidy, threadSafety, warnings, gccAnalyzer].map((make) => make(ctx)) },
+  provides: provide(ANALYZERS, (ctx: Context<unknown>) =>
+    [clangTidy, threadSafety, warnings, gccAnalyzer].map((make) => make(ctx)),
+  ),
 });

@@ -1,11 +1,9 @@
-import { type Answer, type Terminal, z } from 'ce-kit/plugin';
-import { TIERS } from 'ce-kit/toolchain';
-import { pageArguments } from '../../src/shared/paging.ts';
-import { buildDirArguments, sourceArguments, timeoutArgument } from '../../src/shared/program/arguments.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Answer, pageArguments, type Terminal, timeoutArgument, z } from 'ce-kit/plugin';
+import { projectArguments, sourceArguments, TIERS } from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 import { analyzerArguments, reportSteps } from './analyzers/plan.ts';
 import { type Reported, severityOf } from './findings/merge.ts';
-import { nameIn } from './project/project.ts';
+import { nameIn } from './project/checkout.ts';
 import type { Survey } from './project/survey.ts';
 import { renderGap, renderReport, section } from './render.ts';
 import { answerFor, type Gap, gapSchema, reportSchema } from './report.ts';
@@ -13,9 +11,8 @@ import { sarifOf, sarifPath, writeSarif } from './sarif.ts';
 
 const NAMED_ON_TERMINAL = 10;
 
-export const projectArguments = {
-  projectDir: z.string().optional(),
-  buildDir: buildDirArguments.buildDir,
+export const checkoutArguments = {
+  ...projectArguments,
   compiler: sourceArguments.compiler,
   options: sourceArguments.options,
   ...analyzerArguments,
@@ -24,7 +21,7 @@ export const projectArguments = {
   ...pageArguments(50),
   ...timeoutArgument,
 };
-export type ProjectInput = z.output<z.ZodObject<typeof projectArguments>>;
+export type ProjectInput = z.output<z.ZodObject<typeof checkoutArguments>>;
 
 export const projectReportSchema = reportSchema.extend({
   projectDir: z.string().describe('The top of the repository, where the paths start'),
@@ -42,7 +39,7 @@ const byFile = <Item extends Gap>(gaps: Item[]): Item[] =>
 
 function databaseNote({ project: { root, database, otherDatabases }, files, withoutCommand }: Survey): string[] {
   const guessed = withoutCommand.filter(({ checked }) => checked).length;
-  const how = 'configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or record the build with bear';
+  const how = 'run build_project, or record the build with bear';
   if (!database) return files.length > 0 ? [`With no compile_commands.json to use, flags were guessed: ${how}.`] : [];
   const others = otherDatabases.map((path) => nameIn(root, path)).join(', ');
   return [

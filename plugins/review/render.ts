@@ -1,6 +1,6 @@
 import type { Terminal } from 'ce-kit/plugin';
 import type { Edit } from 'ce-kit/toolchain';
-import { counted } from '../../src/shared/wording.ts';
+import { counted } from '../../src/util/wording.ts';
 import type { StepReport } from './analyzers/plan.ts';
 import type { Reported } from './findings/merge.ts';
 import type { Gap, Report } from './report.ts';

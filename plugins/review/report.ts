@@ -1,7 +1,6 @@
-import { type Answer, type Context, z } from 'ce-kit/plugin';
+import { type Answer, type Context, pageFields, pageOf, z } from 'ce-kit/plugin';
 import { TIERS, type Tier } from 'ce-kit/toolchain';
-import { pageFields, pageOf } from '../../src/shared/paging.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { counted } from '../../src/util/wording.ts';
 import { type StepReport, stepSchema } from './analyzers/plan.ts';
 import { groupBy } from './findings/finding.ts';
 import { type Reported, reportedSchema, severityOf } from './findings/merge.ts';
@@ -46,7 +45,7 @@ function detailsOf(findings: Reported[]): Reported[] {
     .map(({ finding }) => ({ ...finding, notes: finding.notes?.slice(-NOTES_IN_DETAIL) }));
 }
 
-export interface Outcome {
+export interface CheckedSources {
   findings: Reported[];
   plan: StepReport[];
   unparsed: Gap[];
@@ -62,7 +61,7 @@ const namesOf = (steps: StepReport[]): string => [...new Set(steps.map(({ analyz
 
 /** Status, and the words that say what the answer lacks. */
 function standingOf(
-  { plan, unparsed }: Outcome,
+  { plan, unparsed }: CheckedSources,
   chosen: boolean,
 ): Pick<Answer, 'status' | 'error'> & { caveats: string[] } {
   const inState = (wanted: StepReport['state']) => plan.filter(({ state }) => state === wanted);
@@ -100,7 +99,7 @@ function witnessHints(ctx: Context<unknown>, details: Reported[]): string[] {
 /** The answer that all three tools share. `noun` and `scope` word the summary: "2 new findings" "in 3 files". */
 export function answerFor(
   ctx: Context<unknown>,
-  outcome: Outcome,
+  outcome: CheckedSources,
   asked: Asked,
   { noun, scope, remarks = [] }: { noun: string; scope: string; remarks?: string[] },
 ): Answer<Report> & { result: Report; limitations: string[]; unknowns: string[] } {

@@ -1,19 +1,18 @@
 import { basename, join } from 'node:path';
-import { type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { isFolder } from '../../src/shared/files/signature.ts';
-import { type Changes, changedFiles } from '../../src/shared/git/changes.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { BUILDS, type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
+import { type Changes, REVISIONS } from 'ce-kit/toolchain';
+import { isFolder } from '../../src/util/signature.ts';
+import { counted } from '../../src/util/wording.ts';
 import { CONFIG_NAME } from './analyzers/tidy-config.ts';
 import { impactOf } from './project/affected.ts';
 import { defaultBaseRef } from './project/base-ref.ts';
+import { type Checkout, isGenerated, openCheckout } from './project/checkout.ts';
 import { compareWithBase } from './project/compare.ts';
-import { isGenerated, openProject, type Project } from './project/project.ts';
 import { Survey } from './project/survey.ts';
 import {
+  checkoutArguments,
   firstFew,
   projectAnswer,
-  projectArguments,
   projectReportSchema,
   renderProjectReport,
 } from './project-report.ts';
@@ -24,11 +23,12 @@ const BUILD_SCRIPT = /^(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile|.*\.cmake
 
 async function changesOf(
   ctx: Context<unknown>,
-  project: Project,
+  project: Checkout,
   given?: string,
 ): Promise<Changes & { against: string }> {
   const ref = given ?? (await defaultBaseRef(ctx, project.root));
-  const { base, files: all } = await changedFiles(ctx, project.root, ref ?? 'HEAD');
+  const revisions = await ctx.use(REVISIONS);
+  const { base, files: all } = await revisions.changedFiles(project.root, ref ?? 'HEAD');
   const files = all.filter(({ path, untracked }) => !untracked || !isGenerated(project, join(project.root, path)));
   // In a CI checkout of one branch, comparing HEAD with itself would pass every change.
   if (!ref && files.length === 0)
@@ -41,7 +41,7 @@ async function changesOf(
 }
 
 /** Parts of the change whose effect a comparison under today's settings cannot show. */
-function blindSpots({ root }: Project, { files }: Changes): string[] {
+function blindSpots({ root }: Checkout, { files }: Changes): string[] {
   const note = (isMeant: (path: string) => boolean, text: string) => {
     const paths = files.map(({ path }) => path).filter(isMeant);
     return paths.length > 0 ? [`${text}: ${firstFew(paths).join(', ')}.`] : [];
@@ -63,7 +63,7 @@ export const review = defineTool({
   positional: ['projectDir'],
   inputSchema: z.object({
     against: z.string().min(1).optional().describe("Default: the pull request's base or main"),
-    ...projectArguments,
+    ...checkoutArguments,
   }),
   resultSchema: projectReportSchema.extend({
     against: z.string(),
@@ -74,7 +74,7 @@ export const review = defineTool({
     noBaseline: z.array(gapSchema).describe('Sources whose findings in changed files all count as new'),
   }),
   async run(input, ctx) {
-    const project = await openProject(ctx, input);
+    const project = await openCheckout(ctx, input);
     const changes = await changesOf(ctx, project, input.against);
     const impact = await impactOf(ctx, project, changes.files);
     const survey = new Survey(ctx, project, input);

@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { type Context, messageOf, toolFailure } from 'ce-kit/plugin';
 import type { Tier } from 'ce-kit/toolchain';
-import { resolveTyped } from '../../src/shared/files/paths.ts';
-import { statOf } from '../../src/shared/files/signature.ts';
-import { writeAtomically } from '../../src/shared/files/store.ts';
+import { resolveTyped } from '../../src/util/paths.ts';
+import { statOf } from '../../src/util/signature.ts';
+import { writeAtomically } from '../../src/util/store.ts';
 import { FINGERPRINT_SCHEME, type Reported } from './findings/merge.ts';
-import type { Outcome } from './report.ts';
+import type { CheckedSources } from './report.ts';
 
 const SCHEMA = 'https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json';
 const LEVELS: Record<Tier, string> = {
@@ -55,7 +55,7 @@ function resultOf(finding: Reported, rules: string[], areNew: boolean): object {
 }
 
 export function sarifOf(
-  { findings, plan, unparsed }: Outcome,
+  { findings, plan, unparsed }: CheckedSources,
   version: string,
   run: { areNew: boolean; complete: boolean },
 ): string {

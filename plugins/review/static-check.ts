@@ -1,11 +1,7 @@
 import { dirname } from 'node:path';
-import { type Alias, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../src/shared/annotations.ts';
-import { displayPath } from '../../src/shared/files/paths.ts';
-import { checkHiddenResponseFiles } from '../../src/shared/flags/hidden-response.ts';
-import { pageArguments } from '../../src/shared/paging.ts';
-import { sourceArguments } from '../../src/shared/program/arguments.ts';
-import { resolveProgram } from '../../src/shared/program/resolve.ts';
+import { type Alias, BUILDS, defineTool, pageArguments, toolFailure, z } from 'ce-kit/plugin';
+import { PROGRAMS, sourceArguments } from 'ce-kit/toolchain';
+import { displayPath } from '../../src/util/paths.ts';
 import { analyzeUnit } from './analyze.ts';
 import { isPackaged } from './analyzers/identity.ts';
 import { analyzerArguments, planSteps, reportSteps } from './analyzers/plan.ts';
@@ -38,9 +34,10 @@ export const staticCheck = defineTool({
   inputSchema: z.object({ ...sourceArguments, ...analyzerArguments, ...pageArguments(50) }),
   resultSchema: reportSchema,
   async run(input, ctx) {
-    const program = await resolveProgram(ctx, input);
+    const programs = await ctx.use(PROGRAMS);
+    const program = await programs.resolve(input);
     const [unit] = program.units;
-    checkHiddenResponseFiles(ctx.host, unit);
+    programs.checkUnit(unit);
     const { language, file } = unit;
     if (language !== 'c' && language !== 'c++')
       throw toolFailure('INVALID_INPUT', `static_check reads C and C++, not ${language}.`, 'Give a C or C++ source.');
@@ -78,3 +75,9 @@ export const staticCheck = defineTool({
   },
   render: (report, terminal) => renderReport(report, terminal),
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    static_check: typeof staticCheck;
+  }
+}

@@ -1,10 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, extname } from 'node:path';
 import { toolFailure } from 'ce-kit/plugin';
-import type { BuildStep, Output } from 'ce-kit/toolchain';
-import { instructionSetOf, targetOf } from '../../src/shared/compilers/target.ts';
-import { compareVersions } from '../../src/shared/compilers/version.ts';
-import { groupOptions, OPTIMISATION_LEVEL } from '../../src/shared/flags/options.ts';
+import {
+  type BuildStep,
+  groupOptions,
+  instructionSetOf,
+  OPTIMISATION_LEVEL,
+  type Output,
+  targetOf,
+} from 'ce-kit/toolchain';
+import { compareVersions } from '../../src/util/versions.ts';
 
 const EMITS: Partial<Record<Output, string>> = {
   asm: 'asm',

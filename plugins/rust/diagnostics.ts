@@ -1,6 +1,6 @@
 import type { ExecResult } from 'ce-kit/plugin';
 import type { Diagnostic } from 'ce-kit/toolchain';
-import { linesOf, parsePlace } from '../../src/shared/ub/frames.ts';
+import { boundedLines, splitPosition } from '../../src/util/lines.ts';
 
 const HEADING = /^(error|warning|note|help)(?:\[(E\d{4})\])?: (.*)/;
 const TALLY = /^(aborting due to|\d+ warnings? emitted)/;
@@ -18,7 +18,7 @@ export function parseRustDiagnostics(stderr: string): Diagnostic[] {
     owner.notes.push({ severity: 'note', message });
     return owner.notes.at(-1);
   };
-  for (const line of linesOf(stderr)) {
+  for (const line of boundedLines(stderr)) {
     const [, word, code, message = ''] = HEADING.exec(line) ?? [];
     const [, place] = /^ {0,12}--> (.*)/.exec(line) ?? [];
     const [, aside] = /^ {0,12}= (?:note|help): (.*)/.exec(line) ?? [];
@@ -27,14 +27,14 @@ export function parseRustDiagnostics(stderr: string): Diagnostic[] {
       if (latest) diagnostics.push(latest);
     } else if (word) latest = addNote(message);
     else if (aside) addNote(aside);
-    else if (place && latest && !latest.file) Object.assign(latest, parsePlace(place));
+    else if (place && latest && !latest.file) Object.assign(latest, splitPosition(place));
   }
   return diagnostics;
 }
 
 /** Where in its own source rustc gave up. The message often names the user's types, which a reduction changes. */
 export function crashSignature({ stderr }: ExecResult): string | undefined {
-  const lines = linesOf(stderr);
+  const lines = boundedLines(stderr);
   const first = (pattern: RegExp) => lines.map((line) => pattern.exec(line)?.[1]).find(Boolean);
   const inSource = (text: string | undefined) => /\b(compiler\/rustc_[\w/]{1,200}\.rs:\d+)/.exec(text ?? '')?.[1];
   const stated = first(/^error: internal compiler error(?:\[E\d+\])?: (.*)/);

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Context, definePlugin, toolFailure } from 'ce-kit/plugin';
-import type { CompilerFamily } from 'ce-kit/toolchain';
+import { type Context, definePlugin, provide, toolFailure } from 'ce-kit/plugin';
+import { COMPILERS, type CompilerFamily } from 'ce-kit/toolchain';
 import { rustcArguments } from './arguments.ts';
 import { crashSignature, parseRustDiagnostics } from './diagnostics.ts';
 import { emitIr } from './ir.ts';
@@ -14,6 +14,8 @@ function rustFamily(ctx: Context<unknown>): CompilerFamily {
   return {
     name: 'rustc',
     wholeProgram: true,
+    prefixMapOption: '--remap-path-prefix',
+    explorerId: ({ version }) => `r${version.split('.', 2).join('')}0`,
     discover: () => discoverRustc(ctx),
     identify: (driver) => identifyRustc(ctx, driver),
     arguments: rustcArguments,
@@ -41,8 +43,8 @@ async function selfTest(ctx: Context<unknown>): Promise<string> {
 
 export default definePlugin({
   name: 'rust',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'The rustc compiler family, and Miri where it is installed',
   selfTest,
-  provides: { compilers: rustFamily },
+  provides: provide(COMPILERS, rustFamily),
 });

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
-import type { Finding, Frame, Stack } from 'ce-kit/toolchain';
-import { linesOf, parsePlace, placeOf, trimmed } from '../../src/shared/ub/frames.ts';
-import type { Reports } from '../../src/shared/ub/report.ts';
+import { type Finding, type Frame, ownFrameOf, type Reports, type Stack, trimStack } from 'ce-kit/toolchain';
+import { boundedLines, splitPosition } from '../../src/util/lines.ts';
 
 const HEADING = 'error: Undefined Behavior: ';
 const FAILURE =
@@ -20,7 +19,7 @@ const KINDS: [RegExp, string][] = [
 
 function stacksOf(body: string[], directory: string): Stack[] {
   const at = (text: string): Frame => {
-    const place = parsePlace(text.replace(/: \d+:\d+$/, ''));
+    const place = splitPosition(text.replace(/: \d+:\d+$/, ''));
     return { ...place, file: resolve(directory, place.file ?? '') };
   };
   const main: Stack = { title: 'reached through', frames: [] };
@@ -42,7 +41,7 @@ function stacksOf(body: string[], directory: string): Stack[] {
   }
   // The backtrace starts where the error does, and adds the function's name.
   if (main.frames[1]?.line === main.frames[0]?.line) main.frames.shift();
-  return stacks.filter(({ frames }) => frames.some(({ file }) => file)).map(trimmed);
+  return stacks.filter(({ frames }) => frames.some(({ file }) => file)).map(trimStack);
 }
 
 /** Miri's errors. Relative paths start from `directory`. */
@@ -50,7 +49,7 @@ export function parseMiri(text: string, directory: string): Reports {
   const blocks: { message: string; body: string[] }[] = [];
   const failures: string[] = [];
   let body: string[] | undefined;
-  for (const line of linesOf(text)) {
+  for (const line of boundedLines(text)) {
     const start = line.indexOf(HEADING);
     if (start !== -1) {
       body = [];
@@ -65,7 +64,7 @@ export function parseMiri(text: string, directory: string): Reports {
     const kind = KINDS.find(([pattern]) => pattern.test(message))?.[1] ?? 'undefined-behavior';
     const isSettled = !body.some((line) => line.includes('still experimental'));
     const doubt = isSettled ? undefined : "It breaks Miri's model of borrows, which is still experimental.";
-    return { sanitizer: 'miri', kind, message, ...placeOf(stacks), stacks, proves: isSettled, doubt };
+    return { sanitizer: 'miri', kind, message, ...ownFrameOf(stacks), stacks, proves: isSettled, doubt };
   });
   return { findings, failures };
 }

@@ -2,10 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Binary, type Context, type ExecResult, toolFailure } from 'ce-kit/plugin';
-import type { Detection, Program, RunSettings } from 'ce-kit/toolchain';
-import { isFile, isFolder, keyOf } from '../../src/shared/files/signature.ts';
-import { groupOptions } from '../../src/shared/flags/options.ts';
-import { outcomeOf, withPlainPaths } from '../../src/shared/ub/attempt.ts';
+import { DETECTORS, type Detection, groupOptions, type Program, type RunSettings } from 'ce-kit/toolchain';
+import { isFile, isFolder, keyOf } from '../../src/util/signature.ts';
 import { crateFlags, setsLevel } from './arguments.ts';
 import { parseRustDiagnostics } from './diagnostics.ts';
 import { parseMiri } from './miri-report.ts';
@@ -59,7 +57,12 @@ async function findMiri(ctx: Context<unknown>): Promise<Miri | string> {
   return 'Miri is not installed';
 }
 
-function detectionOf({ compiler }: Miri, run: ExecResult, directory: string): Detection {
+async function detectionOf(
+  ctx: Context<unknown>,
+  { compiler }: Miri,
+  run: ExecResult,
+  directory: string,
+): Promise<Detection> {
   const output = run.stdout + run.stderr;
   const reports = parseMiri(output, directory);
   // The driver exits with 1 for a compile error, as a program may, so only its words tell them apart.
@@ -68,7 +71,7 @@ function detectionOf({ compiler }: Miri, run: ExecResult, directory: string): De
       parseRustDiagnostics(run.stderr).find(({ severity }) => severity === 'error')?.message ?? 'error',
     );
   const findings = reports.findings.map((finding) => ({ ...finding, compiler, runner: run.runner.name }));
-  return { detector: 'miri', compiler, ...outcomeOf(reports, run), findings, output };
+  return { detector: 'miri', compiler, ...(await ctx.use(DETECTORS)).outcomeOf(reports, run), findings, output };
 }
 
 async function onFile(ctx: Context<unknown>, miri: Miri, file: string, flags: string[], run: RunSettings) {
@@ -92,7 +95,7 @@ async function onFile(ctx: Context<unknown>, miri: Miri, file: string, flags: st
     timeoutS: run.timeoutS * SLOWDOWN,
     confine: { readable: [dirname(miri.bin), miri.sysroot, dirname(file)], writable: [cwd] },
   });
-  return detectionOf(miri, result, cwd);
+  return detectionOf(ctx, miri, result, cwd);
 }
 
 async function onProject(ctx: Context<unknown>, miri: Miri, projectDir: string, run: RunSettings): Promise<Detection> {
@@ -118,7 +121,7 @@ async function onProject(ctx: Context<unknown>, miri: Miri, projectDir: string, 
       writable: [target],
     },
   });
-  const detection = detectionOf(miri, result, projectDir);
+  const detection = await detectionOf(ctx, miri, result, projectDir);
   if (detection.outcome !== 'clean' || /^running [1-9]\d* tests?$/m.test(result.stdout)) return detection;
   const error = /^error: (.*)/m.exec(result.stderr)?.[1];
   return { ...detection, outcome: 'incomplete', reason: `no test ran${error ? `: ${error}` : ''}` };
@@ -138,7 +141,7 @@ export async function interpret(
   subject: Program | { projectDir: string; run: RunSettings },
 ): Promise<Detection> {
   if ('projectDir' in subject && !isFile(join(subject.projectDir, 'Cargo.toml')))
-    throw toolFailure('NOT_FOUND', `${subject.projectDir} has no Cargo.toml.`, 'For a CMake project, use sanitize.');
+    throw toolFailure('NOT_FOUND', `${subject.projectDir} has no Cargo.toml.`, 'For a C or C++ project, use sanitize.');
   const miri = await findMiri(ctx);
   if (typeof miri === 'string') return unavailable(miri);
   if (!(await ctx.remember(['miri-proof', miri.driver.identity], () => isProven(ctx, miri), Boolean)))
@@ -146,5 +149,6 @@ export async function interpret(
   if ('projectDir' in subject) return onProject(ctx, miri, subject.projectDir, subject.run);
   const [{ file, flags }] = subject.units;
   const detection = await onFile(ctx, miri, file, flags, subject.run);
+  const { withPlainPaths } = await ctx.use(DETECTORS);
   return { ...detection, findings: detection.findings.map((finding) => withPlainPaths(finding, subject)) };
 }

@@ -1,9 +1,8 @@
 import { basename, dirname, join, parse } from 'node:path';
 import type { Binary, Context } from 'ce-kit/plugin';
-import type { Compiler, Driver } from 'ce-kit/toolchain';
-import { instructionSetOf, runsHere } from '../../src/shared/compilers/target.ts';
-import { isFile, signatureOf } from '../../src/shared/files/signature.ts';
-import { entriesOf } from '../../src/shared/files/store.ts';
+import { type Compiler, type Driver, instructionSetOf, runsHere } from 'ce-kit/toolchain';
+import { isFile, signatureOf } from '../../src/util/signature.ts';
+import { entriesOf } from '../../src/util/store.ts';
 
 /** Asked from the root folder, where no rust-toolchain file can choose, or download, another compiler. */
 async function ask(ctx: Context<unknown>, { binary, args }: Driver, question: string[]): Promise<string> {

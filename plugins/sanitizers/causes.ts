@@ -1,5 +1,4 @@
-import type { Detection, Finding, Program } from 'ce-kit/toolchain';
-import { addFlags } from '../../src/shared/program/variants.ts';
+import { addFlags, type Detection, type Finding, type Program } from 'ce-kit/toolchain';
 import { describePlace } from './result.ts';
 import type { Topic } from './topics.ts';
 import { reweigh } from './trust.ts';

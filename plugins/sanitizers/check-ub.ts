@@ -1,12 +1,14 @@
-import { type Answer, type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { Detection, Program } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { familyOf, selectCompiler } from '../../src/shared/compilers/registry.ts';
-import { resolveTyped } from '../../src/shared/files/paths.ts';
-import { pageArguments } from '../../src/shared/paging.ts';
-import { type ProgramInput, programArguments } from '../../src/shared/program/arguments.ts';
-import { resolveProgram } from '../../src/shared/program/resolve.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Answer, type Context, defineTool, pageArguments, RUNS, toolFailure, z } from 'ce-kit/plugin';
+import {
+  type Detection,
+  PROGRAMS,
+  type Program,
+  type ProgramInput,
+  programArguments,
+  REGISTRY,
+} from 'ce-kit/toolchain';
+import { resolveTyped } from '../../src/util/paths.ts';
+import { counted } from '../../src/util/wording.ts';
 import {
   describeCheck,
   describeFindings,
@@ -53,7 +55,8 @@ function answerOf(ctx: Context<unknown>, topics: Topic[], page: Page): Answer<Re
 }
 
 async function interpretProject(ctx: Context<unknown>, input: ProgramInput, projectDir: string): Promise<Detection> {
-  const { interpret } = await familyOf(ctx, await selectCompiler(ctx, input.compiler, 'rust'));
+  const registry = await ctx.use(REGISTRY);
+  const { interpret } = await registry.familyOf(await registry.select(input.compiler, 'rust'));
   if (!interpret) throw toolFailure('UNAVAILABLE', 'This compiler has no interpreter.', 'Choose rustc.');
   const { args = [], env = {}, stdin, runTimeoutS = ctx.host.limits.processS } = input;
   return interpret({
@@ -84,19 +87,20 @@ export const checkUb = defineTool({
       .array(z.enum(['address', 'undefined', 'memory', 'thread', 'type']))
       .min(1)
       .optional(),
-    cargoProject: z
-      .string()
-      .optional()
-      .meta({ 'x-aliases': ['projectDir'] }),
+    cargoProject: z.string().optional(),
     ...pageArguments(10),
   }),
   resultSchema,
   render,
   async run(input, ctx) {
-    if (input.cargoProject)
-      return answerOf(ctx, [{ checks: [await interpretProject(ctx, input, input.cargoProject)] }], input);
-    const program = await resolveProgram(ctx, input, { whole: true });
-    const { interpret } = await familyOf(ctx, program.compiler);
+    const namesProgram =
+      (input.file ?? input.source ?? input.compileCommand ?? input.target ?? input.test) !== undefined;
+    const crate = input.cargoProject ?? (namesProgram ? undefined : input.projectDir);
+    if (crate) return answerOf(ctx, [{ checks: [await interpretProject(ctx, input, crate)] }], input);
+    const programs = await ctx.use(PROGRAMS);
+    const program = await programs.resolve(input, { whole: true });
+    const registry = await ctx.use(REGISTRY);
+    const { interpret } = await registry.familyOf(program.compiler);
     if (interpret) return answerOf(ctx, [{ checks: [await interpret(program)] }], input);
     const { language } = program.units[0];
     if (language !== 'c' && language !== 'c++')
@@ -108,3 +112,9 @@ export const checkUb = defineTool({
     return answerOf(ctx, topics, input);
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    check_ub: typeof checkUb;
+  }
+}

@@ -1,9 +1,13 @@
 import { resolve } from 'node:path';
-import { type Context, defineTool, type EvidenceRecord, type ResultOf, z } from 'ce-kit/plugin';
-import type { Detection, Finding, Program } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { pageArguments } from '../../src/shared/paging.ts';
-import { type ProgramInput, programArguments, sourceArguments } from '../../src/shared/program/arguments.ts';
+import { type Context, defineTool, type EvidenceRecord, pageArguments, type ResultOf, RUNS, z } from 'ce-kit/plugin';
+import {
+  type Detection,
+  type Finding,
+  type Program,
+  type ProgramInput,
+  programArguments,
+  sourceArguments,
+} from 'ce-kit/toolchain';
 import type { staticCheck } from '../review/static-check.ts';
 import {
   describeCheck,
@@ -98,7 +102,7 @@ function staticChecks({ result, summary, error }: EvidenceRecord<StaticReport>):
 function callStaticCheck(ctx: Context<unknown>, input: ProgramInput & { checks?: string }) {
   const shared = Object.entries(input).filter(([name]) => name in sourceArguments && name !== 'timeoutS');
   const own = { checks: input.checks, limit: MOST_STATIC_FINDINGS };
-  return ctx.call<StaticReport>('static_check', { ...Object.fromEntries(shared), ...own });
+  return ctx.call('static_check', { ...Object.fromEntries(shared), ...own });
 }
 
 export const fullCheckFile = defineTool({

@@ -1,10 +1,7 @@
 import { basename } from 'node:path';
-import { type Context, type Terminal, z } from 'ce-kit/plugin';
-import type { Detection, Finding, Frame } from 'ce-kit/toolchain';
-import { pageFields, pageOf } from '../../src/shared/paging.ts';
-import { distinct } from '../../src/shared/ub/attempt.ts';
-import { isLibraryFile } from '../../src/shared/ub/frames.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Context, pageFields, pageOf, type Terminal, z } from 'ce-kit/plugin';
+import { type Detection, distinctFindings, type Finding, type Frame, isLibraryFile } from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 
 const text = z.string().optional();
 const frameSchema = z.object({ function: text, file: text, line: z.int().optional(), column: z.int().optional() });
@@ -56,7 +53,7 @@ export const doubted = (finding: Finding, doubt: string): Finding => ({ ...findi
 /** Proof first, and otherwise in the order seen, since later faults often follow from the first. */
 export function findingsOf(detections: Detection[]): Finding[] {
   const all = detections.flatMap(({ findings }) => findings);
-  return distinct([...all.filter(({ proves }) => proves), ...all.filter(({ proves }) => !proves)]);
+  return distinctFindings([...all.filter(({ proves }) => proves), ...all.filter(({ proves }) => !proves)]);
 }
 
 /** The result that all three tools share. Each detector's own words are kept as the view `reports`. */

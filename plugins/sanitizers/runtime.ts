@@ -1,7 +1,14 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Detection, Language, Program } from 'ce-kit/toolchain';
-import { compilersFor, failedProof, languageOf, runDetector } from '../../src/shared/ub/detectors.ts';
-import { type Detector, portableProgram } from '../../src/shared/ub/settings.ts';
+import {
+  type Compiler,
+  DETECTORS,
+  type Detection,
+  type Detector,
+  type Language,
+  languageOf,
+  type Program,
+  portProgram,
+} from 'ce-kit/toolchain';
 import type { Topic } from './topics.ts';
 import { findUninitialised, flagsOf, mentions, misleadsMsan, raceDoubt, reweigh } from './trust.ts';
 
@@ -9,7 +16,7 @@ export const SANITIZERS = ['address', 'undefined', 'thread', 'leak', 'memory'] a
 export type Chosen = (typeof SANITIZERS)[number];
 
 /** A file or a project, as far as choosing detectors goes. */
-export interface Subject {
+export interface Sanitizable {
   compiler: Compiler;
   /** The caller named the compiler, so no other may stand in. */
   isNamed: boolean;
@@ -19,21 +26,23 @@ export interface Subject {
 }
 
 /** The subject's own compiler, unless the detectors fail there and work on another. */
-async function compilerFor(ctx: Context<unknown>, subject: Subject, detectors: Detector[]): Promise<Compiler> {
+async function compilerFor(ctx: Context<unknown>, subject: Sanitizable, detectors: Detector[]): Promise<Compiler> {
   const { compiler, isNamed, language } = subject;
-  if (isNamed || !(await failedProof(ctx, compiler, detectors))) return compiler;
-  for (const other of await compilersFor(ctx, language, detectors))
-    if (!(await failedProof(ctx, other, detectors))) return other;
+  const detection = await ctx.use(DETECTORS);
+  if (isNamed || !(await detection.failedProof(compiler, detectors))) return compiler;
+  for (const other of await detection.compilersFor(language, detectors))
+    if (!(await detection.failedProof(other, detectors))) return other;
   return compiler;
 }
 
 /** ASan includes the leak check. Where that is broken, as under a debugger, the rest still runs. */
-async function memoryErrors(ctx: Context<unknown>, subject: Subject, chosen: Chosen[]): Promise<Topic[]> {
+async function memoryErrors(ctx: Context<unknown>, subject: Sanitizable, chosen: Chosen[]): Promise<Topic[]> {
   const detectors = (['address', 'undefined'] as const).filter((name) => chosen.includes(name));
   if (detectors.length === 0) return [];
   const compiler = await compilerFor(ctx, subject, detectors);
   const hasAddress = chosen.includes('address');
-  const broken = hasAddress ? await failedProof(ctx, compiler, ['leak']) : undefined;
+  const detection = await ctx.use(DETECTORS);
+  const broken = hasAddress ? await detection.failedProof(compiler, ['leak']) : undefined;
   const topics: Topic[] = [{ checks: [await subject.detect(compiler, detectors, hasAddress && !broken)] }];
   if (!broken) return topics;
   const { detail: reason, fix } = broken;
@@ -48,20 +57,23 @@ async function memoryErrors(ctx: Context<unknown>, subject: Subject, chosen: Cho
   return [...topics, { checks: [leak], optional: !chosen.includes('leak') }];
 }
 
-async function alone(ctx: Context<unknown>, subject: Subject, detector: Detector): Promise<Topic[]> {
+async function alone(ctx: Context<unknown>, subject: Sanitizable, detector: Detector): Promise<Topic[]> {
   const compiler = await compilerFor(ctx, subject, [detector]);
   return [{ checks: [await subject.detect(compiler, [detector], detector === 'leak')] }];
 }
 
-async function uninitialised(ctx: Context<unknown>, subject: Subject): Promise<Topic[]> {
+async function uninitialised(ctx: Context<unknown>, subject: Sanitizable): Promise<Topic[]> {
   const compiler = await compilerFor(ctx, subject, ['memory']);
-  const msan = (await failedProof(ctx, compiler, ['memory'])) ? undefined : subject.detect(compiler, ['memory'], false);
+  const detection = await ctx.use(DETECTORS);
+  const msan = (await detection.failedProof(compiler, ['memory']))
+    ? undefined
+    : subject.detect(compiler, ['memory'], false);
   const valgrind = () => subject.detect(subject.compiler, ['valgrind'], false);
   return [{ checks: await findUninitialised(await msan, subject.mayMisleadMsan, valgrind) }];
 }
 
 /** Runs the chosen sanitizers in as few builds as they can share. */
-export async function runSanitizers(ctx: Context<unknown>, subject: Subject, chosen: Chosen[]): Promise<Topic[]> {
+export async function runSanitizers(ctx: Context<unknown>, subject: Sanitizable, chosen: Chosen[]): Promise<Topic[]> {
   const topics = await Promise.all([
     memoryErrors(ctx, subject, chosen),
     chosen.includes('leak') && !chosen.includes('address') ? alone(ctx, subject, 'leak') : [],
@@ -71,15 +83,16 @@ export async function runSanitizers(ctx: Context<unknown>, subject: Subject, cho
   return topics.flat();
 }
 
-export function programSubject(ctx: Context<unknown>, program: Program, isNamed: boolean, level: string): Subject {
+export function programSubject(ctx: Context<unknown>, program: Program, isNamed: boolean, level: string): Sanitizable {
   return {
     compiler: program.compiler,
     isNamed,
     language: languageOf(program),
     mayMisleadMsan: misleadsMsan(program),
     async detect(compiler, detectors, leaks) {
-      const built = compiler.id === program.compiler.id ? program : portableProgram(program, compiler);
-      const check = await runDetector(ctx, built, detectors, { level, leaks, aborts: true });
+      const built = compiler.id === program.compiler.id ? program : portProgram(program, compiler, 'meaning');
+      const detection = await ctx.use(DETECTORS);
+      const check = await detection.run(built, detectors, { level, leaks, aborts: true });
       return reweigh(check, ({ kind }) => kind === 'data-race' && raceDoubt(program));
     },
   };

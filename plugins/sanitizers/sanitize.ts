@@ -1,14 +1,16 @@
-import { type Alias, type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { CHANGES } from '../../src/shared/annotations.ts';
-import { resolveTyped } from '../../src/shared/files/paths.ts';
-import { isFolder } from '../../src/shared/files/signature.ts';
-import { levelOf } from '../../src/shared/flags/options.ts';
-import { pageArguments } from '../../src/shared/paging.ts';
-import { type ProgramInput, programArguments } from '../../src/shared/program/arguments.ts';
-import { resolveProgram, userFlags } from '../../src/shared/program/resolve.ts';
-import { counted } from '../../src/shared/wording.ts';
-import { findOrigin } from './project/origin.ts';
+import { type Alias, CHANGES, type Context, defineTool, isFailure, pageArguments, toolFailure, z } from 'ce-kit/plugin';
+import {
+  levelOf,
+  PROGRAMS,
+  PROJECT_FINDER,
+  type Program,
+  type ProgramInput,
+  type Project,
+  programArguments,
+} from 'ce-kit/toolchain';
+import { resolveTyped } from '../../src/util/paths.ts';
+import { isFolder } from '../../src/util/signature.ts';
+import { counted } from '../../src/util/wording.ts';
 import { projectSubject, type SideReport } from './project/subject.ts';
 import { describeCheck, describeFindings, render, resultOf, resultSchema } from './result.ts';
 import { programSubject, runSanitizers, SANITIZERS, usualSanitizers } from './runtime.ts';
@@ -41,16 +43,29 @@ const inputSchema = z.object({
     .array(z.enum(SANITIZERS).meta({ 'x-spellings': SPELLINGS }))
     .min(1)
     .optional(),
-  projectDir: z.string().optional(),
   include: z.string().optional().describe('Regex for tests'),
   ...pageArguments(10),
 });
 
 export async function resolveSanitizable(ctx: Context<unknown>, input: ProgramInput): Promise<Program> {
-  const program = await resolveProgram(ctx, input, { whole: true });
+  const programs = await ctx.use(PROGRAMS);
+  const program = await programs.resolve(input, { whole: true });
   const { language } = program.units[0];
   if (language === 'c' || language === 'c++') return program;
   throw toolFailure('INVALID_INPUT', `The sanitizers check C and C++, not ${language}.`, 'For Rust, use check_ub.');
+}
+
+/** Nothing for a target or a test that no build system knows, since a provider with only `resolve` may. */
+async function openWhole(ctx: Context<unknown>, input: z.output<typeof inputSchema>): Promise<Project | undefined> {
+  const finder = await ctx.use(PROJECT_FINDER);
+  const isNamed = input.target !== undefined || input.test !== undefined;
+  try {
+    const project = await finder.open(input, { unconfigured: true });
+    return isNamed && !project.programs ? undefined : project;
+  } catch (error) {
+    if (isNamed && !input.projectDir && isFailure(error, 'NOT_FOUND')) return undefined;
+    throw error;
+  }
 }
 
 async function topicsFor(
@@ -58,20 +73,19 @@ async function topicsFor(
   input: z.output<typeof inputSchema>,
   sides: SideReport[],
 ): Promise<Topic[]> {
-  const flags = userFlags(ctx, input);
+  const programs = await ctx.use(PROGRAMS);
+  const flags = programs.userFlags(input);
   // Only the caller's own level counts. At a project's -O2 a small overflow is optimised away.
   const level = levelOf(flags);
   const folder = input.file && isFolder(resolveTyped(ctx.host.cwd, input.file)) ? input.file : undefined;
   const isProgram = !folder && (input.file ?? input.source ?? input.compileCommand) !== undefined;
   if (isProgram && (input.projectDir ?? input.include) !== undefined)
     throw toolFailure('INVALID_INPUT', 'A file and a whole project are both given.', 'Give one of them.');
-  const origin = isProgram ? undefined : await findOrigin(ctx, { ...input, projectDir: folder ?? input.projectDir });
-  if (origin) {
-    const subject = await projectSubject(ctx, origin, input, { flags, level, sides });
+  const project = isProgram ? undefined : await openWhole(ctx, { ...input, projectDir: folder ?? input.projectDir });
+  if (project) {
+    const subject = await projectSubject(ctx, project, input, { flags, level, sides });
     return runSanitizers(ctx, subject, input.sanitizers ?? ['address', 'undefined']);
   }
-  if (!isProgram && !input.target && !input.test)
-    throw toolFailure('UNAVAILABLE', 'Only a CMake project can be sanitized whole.', 'Give "file" and "extraFiles".');
   const program = await resolveSanitizable(ctx, input);
   const subject = programSubject(ctx, program, input.compiler !== undefined, level);
   return runSanitizers(ctx, subject, input.sanitizers ?? usualSanitizers(program));
@@ -84,8 +98,7 @@ function describeSide({ detector, buildDir, compiledFiles, ran, failedTests }: S
 
 export const sanitize = defineTool({
   name: 'sanitize',
-  description:
-    "Run a file, snippet, or a CMake project's target or tests under sanitizers. Finds what passing tests hide.",
+  description: "Run a file, snippet, or a project's target or tests under sanitizers. Finds what passing tests hide.",
   annotations: CHANGES,
   aliases: ALIASES,
   inputSchema,

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Detection, Finding, Program } from 'ce-kit/toolchain';
-import { languageOf } from '../../src/shared/ub/detectors.ts';
+import { type Detection, type Finding, languageOf, type Program } from 'ce-kit/toolchain';
 import { doubted } from './result.ts';
 
 /** The sanitizers intercept these libraries' functions, so they need not be instrumented. */

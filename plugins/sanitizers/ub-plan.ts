@@ -1,17 +1,19 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Detection, Finding, Program, Sanitizer } from 'ce-kit/toolchain';
-import { familyOf, selectCompiler } from '../../src/shared/compilers/registry.ts';
 import {
-  compilersFor,
+  type Compiler,
+  DETECTORS,
+  type Detection,
+  type Detector,
   type DetectorRun,
+  type Finding,
   languageOf,
-  mayBeMadeUp,
-  nativeFamilies,
-  runDetector,
-} from '../../src/shared/ub/detectors.ts';
-import { type Detector, portableProgram } from '../../src/shared/ub/settings.ts';
-import { runWarnings, warningFor } from '../../src/shared/ub/warnings.ts';
+  lineageOf,
+  type Program,
+  portProgram,
+  REGISTRY,
+  type Sanitizer,
+} from 'ce-kit/toolchain';
 import { inCausalOrder, zeroFilled } from './causes.ts';
 import { describeCheck } from './result.ts';
 import { hasProof, type Topic } from './topics.ts';
@@ -61,9 +63,11 @@ export class UbPlan {
       this.#wants('memory') ? this.#uninitialised(level) : [],
       this.#wantsRaces(general) ? this.#races(level) : [],
     ]);
+    const detection = await this.#ctx.use(DETECTORS);
+    const registry = await this.#ctx.use(REGISTRY);
     const withZeros = async ({ compiler, detector }: Detection) => {
-      const program = this.#for(await selectCompiler(this.#ctx, compiler, languageOf(this.#program)));
-      return runDetector(this.#ctx, zeroFilled(program), detector.split('+') as Detector[], { level });
+      const program = this.#for(await registry.select(compiler, languageOf(this.#program)));
+      return detection.run(zeroFilled(program), detector.split('+') as Detector[], { level });
     };
     return inCausalOrder({ general, memory, thread }, withZeros);
   }
@@ -73,11 +77,12 @@ export class UbPlan {
   }
 
   async #compilers(detectors: Detector[]): Promise<Compiler[]> {
-    return compilersFor(this.#ctx, languageOf(this.#program), detectors);
+    const detection = await this.#ctx.use(DETECTORS);
+    return detection.compilersFor(languageOf(this.#program), detectors);
   }
 
   #for(compiler: Compiler): Program {
-    return portableProgram(this.#program, compiler);
+    return portProgram(this.#program, compiler, 'meaning');
   }
 
   #weigh<Check extends Detection>(check: Check): Check {
@@ -96,10 +101,11 @@ export class UbPlan {
   /** Code written for an old compiler may not build with the newest of its family. */
   async #detect(compiler: Compiler, detectors: Detector[], level: string): Promise<DetectorRun> {
     const own = this.#program.compiler;
-    const check = await runDetector(this.#ctx, this.#for(compiler), detectors, { level });
+    const detection = await this.#ctx.use(DETECTORS);
+    const check = await detection.run(this.#for(compiler), detectors, { level });
     const triesOwn =
-      check.outcome === 'unavailable' && own.native && own.family === compiler.family && own.id !== compiler.id;
-    return this.#weigh(triesOwn ? await runDetector(this.#ctx, this.#for(own), detectors, { level }) : check);
+      check.outcome === 'unavailable' && own.native && lineageOf(own) === lineageOf(compiler) && own.id !== compiler.id;
+    return this.#weigh(triesOwn ? await detection.run(this.#for(own), detectors, { level }) : check);
   }
 
   /** ASan and UBSan from each family, since each sees faults that the other does not. */
@@ -109,13 +115,15 @@ export class UbPlan {
     const found = await this.#compilers(detectors);
     const compilers = found.length > 0 ? found : [this.#program.compiler];
     const checks = await Promise.all(compilers.map((compiler) => this.#detect(compiler, detectors, level)));
-    const family = await familyOf(this.#ctx, this.#program.compiler);
+    const registry = await this.#ctx.use(REGISTRY);
+    const family = await registry.familyOf(this.#program.compiler);
+    const detection = await this.#ctx.use(DETECTORS);
     return checks.map((check, index) => {
-      if (compilers[index]?.family !== family.name) return check;
+      if (lineageOf(compilers[index] as Compiler) !== lineageOf(this.#program.compiler)) return check;
       const other = checks.find(({ outcome, behaviour }) => outcome === 'clean' && behaviour !== check.behaviour);
       const doubt =
         other && `${describeCheck(other)} is clean and behaves otherwise, so this build may be miscompiled.`;
-      return reweigh(check, (finding) => mayBeMadeUp(family, finding) && doubt);
+      return reweigh(check, (finding) => detection.mayBeMadeUp(family, finding) && doubt);
     });
   }
 
@@ -151,8 +159,9 @@ export class UbPlan {
 
   async #uninitialised(level: string): Promise<Detection[]> {
     const [clang] = await this.#compilers(['memory']);
+    const detection = await this.#ctx.use(DETECTORS);
     const detect = (compiler: Compiler, detector: Detector) =>
-      runDetector(this.#ctx, this.#for(compiler), [detector], { level });
+      detection.run(this.#for(compiler), [detector], { level });
     const checks = await findUninitialised(
       clang && (await detect(clang, 'memory')),
       misleadsMsan(this.#program),
@@ -188,14 +197,17 @@ export class UbPlan {
   async #aliasing(level: string): Promise<Detection[]> {
     const [compiler] = this.#allowsAliasing() ? [] : await this.#compilers(['type']);
     if (!compiler) return [];
-    const check = await runDetector(this.#ctx, this.#for(compiler), ['type'], { level });
+    const detection = await this.#ctx.use(DETECTORS);
+    const check = await detection.run(this.#for(compiler), ['type'], { level });
     return [reweigh(check, () => 'TySan also fires where a store lawfully changes the type of memory.')];
   }
 
   async #warnings(): Promise<Detection[]> {
-    const families = await nativeFamilies(this.#ctx, languageOf(this.#program));
+    const registry = await this.#ctx.use(REGISTRY);
+    const families = await registry.nativeByLineage(languageOf(this.#program));
+    const detection = await this.#ctx.use(DETECTORS);
     const checks = await Promise.all(
-      families.flatMap(([newest]) => (newest ? [runWarnings(this.#ctx, this.#for(newest))] : [])),
+      families.flatMap(([newest]) => (newest ? [detection.runWarnings(this.#for(newest))] : [])),
     );
     const isCxx = languageOf(this.#program) === 'c++';
     // gcc warns on purpose about the orders that C++17 defined.
@@ -209,15 +221,14 @@ export class UbPlan {
 
   /** A warning speaks of a line that may never run. Where a sanitizer would have seen it run, and did not, it is moot. */
   async #againstRuns(check: Detection, runs: Detection[]): Promise<Detection> {
-    const family = await familyOf(
-      this.#ctx,
-      await selectCompiler(this.#ctx, check.compiler, languageOf(this.#program)),
-    );
+    const registry = await this.#ctx.use(REGISTRY);
+    const family = await registry.familyOf(await registry.select(check.compiler, languageOf(this.#program)));
     const passed = runs
       .filter(({ outcome }) => outcome === 'clean')
       .flatMap(({ detector }) => (detector === 'valgrind' ? ['memory'] : detector.split('+')));
+    const detection = await this.#ctx.use(DETECTORS);
     const isMoot = ({ flag, kind }: Finding) =>
-      passed.includes(warningFor(family, flag)?.witness ?? '') ||
+      passed.includes(detection.warningFor(family, flag)?.witness ?? '') ||
       (kind === 'strict-aliasing' && this.#allowsAliasing());
     const findings = check.findings.filter((finding) => !isMoot(finding));
     return {

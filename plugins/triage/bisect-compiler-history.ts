@@ -1,19 +1,12 @@
 import { resolve } from 'node:path';
-import { type Answer, type Context, defineTool, isFailure, toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { buildExecutable } from '../../src/shared/build/build.ts';
-import { selectCompiler } from '../../src/shared/compilers/registry.ts';
-import { isInside, resolveTyped } from '../../src/shared/files/paths.ts';
-import { statOf } from '../../src/shared/files/signature.ts';
-import { commitOf, git, repositoryOf, tryGit } from '../../src/shared/git/git.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
-import { resolveProgram } from '../../src/shared/program/resolve.ts';
-import { withCompiler } from '../../src/shared/program/variants.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Answer, type Context, defineTool, isFailure, RUNS, toolFailure, z } from 'ce-kit/plugin';
+import { PROGRAMS, type Program, programArguments, REGISTRY, REVISIONS, withCompiler } from 'ce-kit/toolchain';
+import { isInside, resolveTyped } from '../../src/util/paths.ts';
+import { statOf } from '../../src/util/signature.ts';
+import { counted } from '../../src/util/wording.ts';
 import { borrowRepository, buildCommit, type Checkout, commandsOf } from './history/checkout.ts';
 import { searchHistory } from './history/search.ts';
-import { describeOutcome, type Outcome, runAgain } from './lab/outcome.ts';
+import { describeOutcome, type Observation, runAgain } from './lab/outcome.ts';
 import { findDeviation } from './lab/stability.ts';
 
 const inputSchema = z.object({
@@ -42,15 +35,13 @@ async function testCommit(ctx: Context<unknown>, input: Input, checkout: Checkou
   ctx.progress(`building ${short(commit)}`);
   const failure = await buildCommit(ctx, checkout, commit, commandsOf(input.buildCommand));
   if (failure) return failure;
+  const programs = await ctx.use(PROGRAMS);
+  const registry = await ctx.use(REGISTRY);
   try {
-    const compiler = await selectCompiler(
-      ctx,
-      resolve(checkout.folder, input.builtCompiler),
-      program.units[0].language,
-    );
+    const compiler = await registry.select(resolve(checkout.folder, input.builtCompiler), program.units[0].language);
     // The path is the same at every commit, and objects are kept by the compiler's id.
     const built = withCompiler(program, { ...compiler, id: short(commit) });
-    return await runAgain(ctx, { program: built, build: await buildExecutable(ctx, built) });
+    return await runAgain(ctx, { program: built, build: await programs.build(built) });
   } catch (error) {
     if (!isFailure(error, 'NOT_FOUND', 'UNAVAILABLE')) throw error;
     return `the build left no working compiler at ${input.builtCompiler}`;
@@ -58,15 +49,16 @@ async function testCommit(ctx: Context<unknown>, input: Input, checkout: Checkou
 }
 
 /** Wrong output may vary, so any wrong run counts as bad. A failure of another kind than the bad end's is another bug. */
-function classify(outcome: Outcome | string, good: Outcome, bad: Outcome): Omit<Tested, 'commit'> {
+function classify(outcome: Observation | string, good: Observation, bad: Observation): Omit<Tested, 'commit'> {
   if (typeof outcome === 'string') return { outcome: 'skipped', detail: outcome };
   if (outcome.behaviour === good.behaviour) return { outcome: 'good', detail: describeOutcome(outcome, bad) };
-  const kindOf = ({ run, build }: Outcome) => (run ? 'ran' : build.crash ? 'crashed' : 'rejected');
+  const kindOf = ({ run, build }: Observation) => (run ? 'ran' : build.crash ? 'crashed' : 'rejected');
   return { outcome: kindOf(outcome) === kindOf(bad) ? 'bad' : 'skipped', detail: describeOutcome(outcome, good) };
 }
 
 async function describeCommit(ctx: Context<unknown>, folder: string, commit: string) {
-  const shown = await git(ctx, folder, ['log', '-1', '--no-show-signature', '--format=%s%n%an%n%aI', commit]);
+  const revisions = await ctx.use(REVISIONS);
+  const shown = await revisions.git(folder, ['log', '-1', '--no-show-signature', '--format=%s%n%an%n%aI', commit]);
   const [subject = '', author = '', date = ''] = shown.split('\n');
   return { commit, subject, author, date };
 }
@@ -75,10 +67,11 @@ async function findEnds(ctx: Context<unknown>, input: Input) {
   const folder = resolveTyped(ctx.host.cwd, input.repository);
   if (!statOf(folder)?.isDirectory())
     throw toolFailure('NOT_FOUND', `There is no folder ${folder}.`, 'Give "repository", the checkout of a compiler.');
-  const root = await repositoryOf(ctx, folder);
-  const [good, bad] = [await commitOf(ctx, root, input.good), await commitOf(ctx, root, input.bad)];
+  const revisions = await ctx.use(REVISIONS);
+  const root = await revisions.repositoryOf(folder);
+  const [good, bad] = [await revisions.commitOf(root, input.good), await revisions.commitOf(root, input.bad)];
   const precedes = async (a: string, b: string) =>
-    (await tryGit(ctx, root, ['merge-base', '--is-ancestor', a, b])).exitCode === 0;
+    (await revisions.tryGit(root, ['merge-base', '--is-ancestor', a, b])).exitCode === 0;
   const [broke, fixed] = [await precedes(good, bad), await precedes(bad, good)];
   if (broke === fixed)
     throw toolFailure(
@@ -120,7 +113,8 @@ export const bisectCompilerHistory = defineTool({
   resultSchema,
   async run(input, ctx): Promise<Answer<Result>> {
     commandsOf(input.buildCommand);
-    const program = await resolveProgram(ctx, input, { whole: true, defaultFlags: ['-O2'] });
+    const programs = await ctx.use(PROGRAMS);
+    const program = await programs.resolve(input, { whole: true, defaultFlags: ['-O2'] });
     const { root, good, bad, change } = await findEnds(ctx, input);
     const checkout = await borrowRepository(ctx, root);
     if (!isInside(resolve(checkout.folder, input.builtCompiler), checkout.folder))
@@ -145,7 +139,7 @@ export const bisectCompilerHistory = defineTool({
     if (typeof atBad === 'string') return unfit(`the bad end does not build: ${atBad}`);
     if (atGood.behaviour === atBad.behaviour) return unfit(`at both ends the program ${describeOutcome(atBad)}`);
 
-    const record = (commit: string, outcome: Outcome | string) => {
+    const record = (commit: string, outcome: Observation | string) => {
       const tested = { commit, ...classify(outcome, atGood, atBad) };
       result.tested.push(tested);
       ctx.progress(`${short(commit)} is ${tested.outcome}`, { partial: result });

@@ -1,15 +1,18 @@
-import { type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { selectCompiler } from '../../src/shared/compilers/registry.ts';
-import { OPTIMISATION_LEVEL } from '../../src/shared/flags/options.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
-import { resolveProgram } from '../../src/shared/program/resolve.ts';
-import { atLevel, describeBuild } from '../../src/shared/program/variants.ts';
-import { counted } from '../../src/shared/wording.ts';
+import { type Context, defineTool, RUNS, toolFailure, z } from 'ce-kit/plugin';
+import {
+  atLevel,
+  describeBuild,
+  lineageOf,
+  OPTIMISATION_LEVEL,
+  PROGRAMS,
+  type Program,
+  portProgram,
+  programArguments,
+  REGISTRY,
+} from 'ce-kit/toolchain';
+import { counted } from '../../src/util/wording.ts';
 import { compilersFor } from './lab/compilers.ts';
-import { portedTo } from './lab/flags.ts';
-import { type Outcome, observe, outcomeSchema, publishOutcome, transcriptOf } from './lab/outcome.ts';
+import { type Observation, observe, outcomeSchema, publishOutcome, transcriptOf } from './lab/outcome.ts';
 import { findDeviation } from './lab/stability.ts';
 
 const inputSchema = z.object({
@@ -33,7 +36,7 @@ type Verdict = z.output<typeof resultSchema>['verdict'];
 
 interface Trial {
   level: string;
-  outcome: Outcome;
+  outcome: Observation;
   stable: boolean;
 }
 
@@ -49,7 +52,8 @@ function levelFlag(typed: string): string {
 
 async function chooseCompilers(ctx: Context<unknown>, input: z.output<typeof inputSchema>, program: Program) {
   if (!input.compilers) return input.compiler ? [program.compiler] : compilersFor(ctx, program);
-  const named = await Promise.all(input.compilers.map((name) => selectCompiler(ctx, name, program.units[0].language)));
+  const registry = await ctx.use(REGISTRY);
+  const named = await Promise.all(input.compilers.map((name) => registry.select(name, program.units[0].language)));
   return [...new Map(named.map((compiler) => [compiler.id, compiler])).values()];
 }
 
@@ -82,7 +86,7 @@ function summarise(verdict: Verdict, trials: Trial[]): string {
 }
 
 function groupTrials(ctx: Context<unknown>, trials: Trial[]): z.output<typeof resultSchema>['groups'] {
-  const groups = new Map<string, [Outcome, ...Outcome[]]>();
+  const groups = new Map<string, [Observation, ...Observation[]]>();
   for (const { outcome } of trials) {
     const known = groups.get(outcome.behaviour);
     if (known) known.push(outcome);
@@ -106,13 +110,14 @@ export const differentialRun = defineTool({
   resultSchema,
   async run(input, ctx) {
     const levels = [...new Set(input.optLevels.map(levelFlag))];
-    const program = await resolveProgram(ctx, input, { whole: true });
+    const programs = await ctx.use(PROGRAMS);
+    const program = await programs.resolve(input, { whole: true });
     const compilers = await chooseCompilers(ctx, input, program);
     const plan = compilers.flatMap((compiler) => levels.map((level) => ({ compiler, level })));
     let done = 0;
     const trials = await Promise.all(
       plan.map(async ({ compiler, level }) => {
-        const outcome = await observe(ctx, atLevel(portedTo(program, compiler), level));
+        const outcome = await observe(ctx, atLevel(portProgram(program, compiler, 'behaviour'), level));
         const stable = !(await findDeviation(ctx, outcome, input.runs - 1, Date.now()));
         if (input.runs > 1) ctx.progress('building and running', { done: ++done, total: plan.length });
         return { level, outcome, stable };
@@ -126,7 +131,7 @@ export const differentialRun = defineTool({
       stable,
     }));
     const ported =
-      compilers.some(({ family }) => family !== program.compiler.family) && (input.options || program.project);
+      compilers.some((other) => lineageOf(other) !== lineageOf(program.compiler)) && (input.options || program.project);
     return {
       summary: summarise(verdict, trials),
       status: verdict === 'not_compared' ? 'inconclusive' : 'ok',
@@ -148,3 +153,9 @@ export const differentialRun = defineTool({
   render: ({ groups }, terminal) =>
     groups.map(({ description, builds }) => `${terminal.bold(description)}\n  ${builds.join(', ')}`).join('\n'),
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    differential_run: typeof differentialRun;
+  }
+}

@@ -1,5 +1,4 @@
 import { definePlugin } from 'ce-kit/plugin';
-import { GIT } from '../../src/shared/git/git.ts';
 import { bisectCompilerHistory } from './bisect-compiler-history.ts';
 import { differentialRun } from './differential-run.ts';
 import { selfTest } from './self-test.ts';
@@ -7,9 +6,15 @@ import { triageMiscompile } from './triage-miscompile.ts';
 
 export default definePlugin({
   name: 'triage',
-  version: '0.1.0',
+  version: '0.2.0',
   description: 'Whether a symptom is a compiler bug, and whose',
   selfTest,
-  binaries: { git: { ...GIT, tools: ['bisect_compiler_history'] } },
+  binaries: {
+    git: {
+      names: ['git'],
+      install: { linux: 'apt install git', darwin: 'xcode-select --install', win32: 'winget install Git.Git' },
+      tools: ['bisect_compiler_history'],
+    },
+  },
   tools: [differentialRun, triageMiscompile, bisectCompilerHistory],
 });

@@ -1,5 +1,5 @@
 import { type Terminal, z } from 'ce-kit/plugin';
-import { displayPath } from '../../src/shared/files/paths.ts';
+import { displayPath } from '../../src/util/paths.ts';
 import { outcomeSchema } from './lab/outcome.ts';
 import { stepSchema } from './trail.ts';
 import { type Conclusion, conclusionSchema } from './verdict/conclusion.ts';

@@ -1,16 +1,16 @@
 import type { Context } from 'ce-kit/plugin';
-import { installedCompilers } from '../../src/shared/compilers/registry.ts';
-import { resolveProgram } from '../../src/shared/program/resolve.ts';
-import { atLevel } from '../../src/shared/program/variants.ts';
+import { atLevel, PROGRAMS, REGISTRY } from 'ce-kit/toolchain';
 import { observe, runAgain } from './lab/outcome.ts';
 
 const PLANTED = 'int main(void) {\n#ifdef __OPTIMIZE__\n  return 1;\n#endif\n  return 0;\n}\n';
 
 /** Everything here rests on telling two builds apart, and on not telling a build from itself. */
 export async function selfTest(ctx: Context<unknown>): Promise<string> {
-  const compiler = (await installedCompilers(ctx)).find(({ native, family }) => native && /^(gcc|clang)$/.test(family));
+  const registry = await ctx.use(REGISTRY);
+  const compiler = (await registry.installed()).find(({ native, takesGnuFlags }) => native && takesGnuFlags);
   if (!compiler) return 'nothing was proved: that needs a gcc or clang for this machine';
-  const program = await resolveProgram(ctx, { source: PLANTED, language: 'c', compiler: compiler.id });
+  const programs = await ctx.use(PROGRAMS);
+  const program = await programs.resolve({ source: PLANTED, language: 'c', compiler: compiler.id });
   const [plain, optimised] = await Promise.all([
     observe(ctx, atLevel(program, '-O0')),
     observe(ctx, atLevel(program, '-O1')),

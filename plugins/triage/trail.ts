@@ -1,4 +1,4 @@
-import { type Context, type EvidenceRecord, z } from 'ce-kit/plugin';
+import { type Context, type EvidenceRecord, type InputOf, type ResultOf, type Tools, z } from 'ce-kit/plugin';
 
 export const stepSchema = z.object({
   name: z.string(),
@@ -42,8 +42,13 @@ export class Trail {
   }
 
   /** A step that another tool makes. Where that tool is missing or fails, the step says so and there is no result. */
-  async call<Result>(name: string, tool: string, input: object, timeoutFix?: string): Promise<EvidenceRecord<Result>> {
-    const record = await this.#ctx.call<Result>(tool, input);
+  async call<Name extends keyof Tools>(
+    name: string,
+    tool: Name,
+    input: Partial<InputOf<Tools[Name]>>,
+    timeoutFix?: string,
+  ): Promise<EvidenceRecord<ResultOf<Tools[Name]>>> {
+    const record = await this.#ctx.call<ResultOf<Tools[Name]>>(tool, input);
     this.#ctx.signal.throwIfAborted();
     const { status, summary, error, stored, evidenceId } = record;
     const fix = error ? ` Fix: ${(error.code === 'TIMEOUT' && timeoutFix) || error.fix}` : '';

@@ -1,18 +1,15 @@
-import { type Answer, type Context, defineTool, z } from 'ce-kit/plugin';
-import { RUNS } from '../../src/shared/annotations.ts';
-import { programArguments } from '../../src/shared/program/arguments.ts';
-import { referenceArguments, resolvePair } from '../../src/shared/program/pair.ts';
-import { describeBuild } from '../../src/shared/program/variants.ts';
+import { type Answer, type Context, defineTool, RUNS, z } from 'ce-kit/plugin';
+import { describeBuild, PROGRAMS, programArguments, referenceArguments } from 'ce-kit/toolchain';
 import { followUp } from './chain/follow-up.ts';
 import type { Inquiry } from './gather/inquiry.ts';
 import { reproduce } from './gather/reproduce.ts';
 import { reachVerdict } from './gather/stages.ts';
 import { otherFamilyFor } from './lab/compilers.ts';
-import { type Outcome, publishOutcome, tell } from './lab/outcome.ts';
+import { type Observation, publishOutcome, tell } from './lab/outcome.ts';
 import { type Result, render, resultSchema, summaryOf } from './result.ts';
 import { Trail } from './trail.ts';
 
-const sideOf = (outcome: Outcome, other: Outcome) => ({
+const sideOf = (outcome: Observation, other: Observation) => ({
   build: describeBuild(outcome.program),
   ...publishOutcome(outcome, other),
 });
@@ -67,7 +64,8 @@ export const triageMiscompile = defineTool({
   resultSchema,
   render,
   async run(input, ctx) {
-    const pair = await resolvePair(ctx, input);
+    const programs = await ctx.use(PROGRAMS);
+    const pair = await programs.resolvePair(input);
     const trail = new Trail(ctx);
     await trail.call('environment', 'environment_report', { deep: false });
     const inquiry = await reproduce(ctx, input, trail, pair);

@@ -2,7 +2,9 @@ import { toolFailure } from '../plugin/failure.ts';
 import type { JsonSchema } from '../plugin/manifest.ts';
 import { didYouMean } from '../plugin/suggest.ts';
 import { propertyFor } from '../schema/forgive.ts';
-import { isObject, parseJson } from '../shared/files/text.ts';
+import { isObject, parseJson } from '../util/text.ts';
+
+// No argument parser can serve here: a value may start with a dash (--options -O2), and names are forgiven by the schema.
 
 /** What a command or a tool takes on the command line. */
 export interface Syntax {

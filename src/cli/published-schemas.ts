@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { recordSchema } from '../evidence/record-schema.ts';
 import { configSchema } from '../settings/schema.ts';
-import { recordSchema } from '../shared/records/schema.ts';
 
 const lines = z.array(z.string());
 const anyObject = z.record(z.string(), z.unknown());

@@ -1,6 +1,6 @@
 import type { Terminal, Tool } from '../plugin/manifest.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { isObject } from '../shared/files/text.ts';
+import { isObject } from '../util/text.ts';
 import { harmless } from './output.ts';
 
 const CLAIMS = {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Kernel } from '../kernel/kernel.ts';
 import { messageOf, toolFailure } from '../plugin/failure.ts';
 import type { Overrides } from '../settings/settings.ts';
-import { decodeText, isObject, parseJson } from '../shared/files/text.ts';
+import { decodeText, isObject, parseJson } from '../util/text.ts';
 import { helpFor, parseFlags, wantsHelp } from './flags.ts';
 import { EXIT, exitCodeOf, print, printJson } from './output.ts';
 import { renderRecord } from './render.ts';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { importedFolder } from '../shared/bundle/format.ts';
-import { statOf } from '../shared/files/signature.ts';
-import { entriesOf, removeQuietly } from '../shared/files/store.ts';
+import { statOf } from '../util/signature.ts';
+import { entriesOf, removeQuietly } from '../util/store.ts';
+import { importedFolder } from './bundle-format.ts';
 import type { DiskLedger } from './ledger.ts';
 
 /** A draft this old belongs to a writer that died. */

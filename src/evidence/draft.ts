@@ -10,7 +10,7 @@ import type {
   Status,
   ViewInfo,
 } from '../plugin/record.ts';
-import { type Signatures, sha256 } from '../shared/files/signature.ts';
+import { type Signatures, sha256 } from '../util/signature.ts';
 import { evidenceIdOf, isViewName, randomHex, SCHEMA_VERSION } from './ids.ts';
 import type { DiskLedger, ViewContent } from './ledger.ts';
 import { mask, maskText, secretsIn } from './mask.ts';
@@ -22,9 +22,9 @@ const STATUS_OF_CODE: Record<string, Status> = {
   TIMEOUT: 'inconclusive',
 };
 
-export type Outcome = Omit<Answer, 'status'> & { status?: Status };
+export type CallAnswer = Omit<Answer, 'status'> & { status?: Status };
 
-export function outcomeOfError(error: unknown, partial: unknown): Outcome {
+export function answerOfError(error: unknown, partial: unknown): CallAnswer {
   const { code, message, fix } = isFailure(error)
     ? error
     : toolFailure(
@@ -47,8 +47,8 @@ export class Draft {
   readonly evidenceId: string;
   readonly startedAt = Date.now();
   input: Record<string, unknown> = {};
-  /** Some program ran others that are not known, so its answer cannot be repeated. */
-  usedWrapper = false;
+  /** False once a program has run others that are not known, or a provider has failed. */
+  isRepeatable = true;
   readonly views = new Map<string, ViewContent>();
   readonly derivedFrom = new Set<string>();
   readonly limitations = new Set<string>();
@@ -82,7 +82,7 @@ export class Draft {
   }
 
   noteTool({ name, path, version, wraps }: Binary): void {
-    this.usedWrapper ||= wraps === true;
+    this.isRepeatable &&= !wraps;
     this.#tools.set(path, { name, path, version });
   }
 
@@ -120,7 +120,7 @@ export class Draft {
     this.#cached = true;
   }
 
-  toRecord(outcome: Outcome): EvidenceRecord {
+  toRecord(outcome: CallAnswer): EvidenceRecord {
     const record: EvidenceRecord = {
       schemaVersion: SCHEMA_VERSION,
       evidenceId: this.evidenceId,

@@ -3,20 +3,14 @@ import { dirname, join } from 'node:path';
 import type { z } from 'zod';
 import { toolFailure } from '../plugin/failure.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { readArchive, refusal } from '../shared/bundle/archive.ts';
-import {
-  BUNDLE_VERSION,
-  importedFolder,
-  MANIFEST_NAME,
-  manifestSchema,
-  recordEntry,
-  viewEntry,
-} from '../shared/bundle/format.ts';
-import { sha256 } from '../shared/files/signature.ts';
-import { inFolder, removeQuietly } from '../shared/files/store.ts';
-import { recordSchema } from '../shared/records/schema.ts';
+import { sha256 } from '../util/signature.ts';
+import { inFolder, removeQuietly } from '../util/store.ts';
+import { readArchive, refusal } from './archive.ts';
+import { BUNDLE_VERSION, importedFolder, MANIFEST_NAME, recordEntry, viewEntry } from './bundle-format.ts';
 import { isViewName, parseEvidenceId, randomHex, SCHEMA_VERSION } from './ids.ts';
 import type { DiskLedger } from './ledger.ts';
+import { manifestSchema } from './manifest-schema.ts';
+import { recordSchema } from './record-schema.ts';
 
 type Files = Map<string, Buffer>;
 

@@ -6,7 +6,7 @@ import type { Jobs } from '../plugin/context.ts';
 import { toolFailure } from '../plugin/failure.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import { isAlive } from '../process/platform.ts';
-import { loadState, removeQuietly, saveState } from '../shared/files/store.ts';
+import { loadState, removeQuietly, saveState } from '../util/store.ts';
 import { randomHex } from './ids.ts';
 import type { DiskLedger } from './ledger.ts';
 

@@ -1,10 +1,13 @@
 import { copyFileSync, existsSync, linkSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Ledger, LedgerQuery } from '../plugin/context.ts';
+import type { BundleWriter, Ledger, LedgerQuery } from '../plugin/context.ts';
 import { toolFailure } from '../plugin/failure.ts';
-import type { EvidenceRecord } from '../plugin/record.ts';
+import type { EvidenceRecord, InputFile } from '../plugin/record.ts';
 import { didYouMean } from '../plugin/suggest.ts';
-import { entriesOf, inFolder, removeQuietly } from '../shared/files/store.ts';
+import { isFile, sha256 } from '../util/signature.ts';
+import { entriesOf, inFolder, removeQuietly } from '../util/store.ts';
+import { withAncestors } from './ancestors.ts';
+import { importedFolder, sourceEntry } from './bundle-format.ts';
 import { evidenceIdOf, isViewName, parseEvidenceId, randomHex, SCHEMA_VERSION } from './ids.ts';
 import { Listing } from './listing.ts';
 
@@ -94,6 +97,24 @@ export class DiskLedger implements Ledger {
     const fix =
       names.length > 0 ? `${didYouMean(view, names)}Its views are: ${names.join(', ')}.` : 'That record has no views.';
     throw toolFailure('NOT_FOUND', `${evidenceId} has no view "${view}".`, fix);
+  }
+
+  withAncestors(evidenceIds: string[]): { records: EvidenceRecord[]; missing: string[] } {
+    return withAncestors(this, evidenceIds);
+  }
+
+  localPath({ imported }: EvidenceRecord, path: string): string {
+    return imported ? join(importedFolder(this.folder, imported.bundle), sourceEntry(path)) : path;
+  }
+
+  unchangedInput(record: EvidenceRecord, file: InputFile): Uint8Array | undefined {
+    const path = this.localPath(record, file.path);
+    const bytes = isFile(path) ? readFileSync(path) : undefined;
+    return bytes && sha256(bytes) === file.sha256 ? bytes : undefined;
+  }
+
+  async newBundle(): Promise<BundleWriter> {
+    return (await import('./bundle-writer.ts')).bundleWriter(this);
   }
 
   list(query: LedgerQuery): { total: number; evidenceIds: string[] } {

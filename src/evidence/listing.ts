@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, fstatSync, openSync, readFileSync, readSync,
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { LedgerQuery } from '../plugin/context.ts';
-import { entriesOf, inFolder, removeQuietly, writeAtomically } from '../shared/files/store.ts';
+import { entriesOf, inFolder, removeQuietly, writeAtomically } from '../util/store.ts';
 import { evidenceIdOf, randomHex } from './ids.ts';
 
 // One line a record: when it was stored (14 hex digits of microseconds), then the 16 digits of its id.

@@ -1,4 +1,4 @@
-import { isObject } from '../shared/files/text.ts';
+import { isObject } from '../util/text.ts';
 
 const MASK = '***';
 const SECRET_NAME =

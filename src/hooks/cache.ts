@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import type { DiskLedger } from '../evidence/ledger.ts';
-import { looksUnchanged } from '../process/glance.ts';
+import { looksUnchanged } from '../process/recent-signatures.ts';
+import { CACHE_FOLDER } from '../settings/layout.ts';
 import type { Settings } from '../settings/settings.ts';
-import { CACHE_FOLDER } from '../shared/files/layout.ts';
-import { keyOf, type Signatures, signatureFrom, statOf } from '../shared/files/signature.ts';
-import { inFolder, loadState } from '../shared/files/store.ts';
+import { keyOf, type Signatures, signatureFrom, statOf } from '../util/signature.ts';
+import { inFolder, loadState } from '../util/store.ts';
 import { type HookedCall, type HookTable, LAST } from './hooks.ts';
 
 /** Set anew by every shell, and read by no compiler. */
@@ -68,7 +68,7 @@ export function tapCache(table: HookTable, ledger: DiskLedger, settings: Setting
 
   table.record.tap({ name: 'cache', stage: LAST + 1 }, (record, call, { cache }) => {
     const key = keys.get(call);
-    if (!key || !cache || call.draft.usedWrapper || record.status !== 'ok' || record.stored === false) return;
+    if (!key || !cache || !call.draft.isRepeatable || record.status !== 'ok' || record.stored === false) return;
     const read = settledSignatures(cache.paths, call.draft.startedAt);
     if (!read) return;
     const signatures = { ...call.draft.watched, ...read };

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { isObject } from '../shared/files/text.ts';
+import { isObject } from '../util/text.ts';
 import { type HookTable, LAST, type Reply } from './hooks.ts';
 
 /** Under 24 KB with room for the protocol's envelope. */

@@ -1,5 +1,5 @@
 import { AsyncSeriesBailHook, AsyncSeriesHook, AsyncSeriesWaterfallHook } from 'tapable';
-import type { Draft, Outcome } from '../evidence/draft.ts';
+import type { CallAnswer, Draft } from '../evidence/draft.ts';
 import { isFailure, messageOf, toolFailure } from '../plugin/failure.ts';
 import type { CallInfo, Hooks, Tool } from '../plugin/manifest.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
@@ -19,8 +19,8 @@ export const LAST = 100;
 export function createHooks() {
   return Object.freeze({
     check: new AsyncSeriesHook<[HookedCall]>(['call']),
-    lookup: new AsyncSeriesBailHook<[HookedCall], Outcome | undefined>(['call']),
-    record: new AsyncSeriesHook<[EvidenceRecord, HookedCall, Outcome]>(['record', 'call', 'outcome']),
+    lookup: new AsyncSeriesBailHook<[HookedCall], CallAnswer | undefined>(['call']),
+    record: new AsyncSeriesHook<[EvidenceRecord, HookedCall, CallAnswer]>(['record', 'call', 'outcome']),
     cap: new AsyncSeriesWaterfallHook<[Reply, EvidenceRecord]>(['reply', 'record']),
     spawn: new AsyncSeriesHook<[{ argv: string[]; cwd: string; tool: string }]>(['process']),
   });

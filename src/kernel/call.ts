@@ -5,6 +5,7 @@ import { toolFailure } from '../plugin/failure.ts';
 import type { CallInfo } from '../plugin/manifest.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import type { Processes } from '../process/processes.ts';
+import type { Signatures } from '../util/signature.ts';
 
 /** How long a tool has to hand in what it found, once it is told to stop. */
 const WIND_DOWN_MS = 10_000;
@@ -28,6 +29,8 @@ export class Call {
   proving: string | undefined;
   deadline: number;
   partial: unknown;
+  /** For each survey in progress, what it has looked at so far. */
+  readonly surveys = new Set<Signatures>();
   readonly #processes: Processes;
   readonly #controller = new AbortController();
   readonly #children = new Set<Call>();
@@ -67,7 +70,7 @@ export class Call {
   }
 
   /** The work's own outcome, unless it ignores being told to stop. */
-  outlast<Value>(work: Promise<Value>): Promise<Value> {
+  unlessStuck<Value>(work: Promise<Value>): Promise<Value> {
     return new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined;
       const windDown = () => {

@@ -1,17 +1,19 @@
 import { mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import type { Context, Slot } from '../plugin/context.ts';
+import type { Context, Provision, Slot } from '../plugin/context.ts';
 import { isFailure, type ToolFailure, toolFailure } from '../plugin/failure.ts';
 import type { Binary, BinaryLookup, BinarySpec, ExecOptions, ExecResult } from '../plugin/process.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import type { Found } from '../process/binaries.ts';
-import { looksUnchanged } from '../process/glance.ts';
+import { looksUnchanged } from '../process/recent-signatures.ts';
 import { accept } from '../schema/validate.ts';
-import { PLUGIN_STATE_FOLDER } from '../shared/files/layout.ts';
-import type { Signatures } from '../shared/files/signature.ts';
+import { PLUGIN_STATE_FOLDER } from '../settings/layout.ts';
+import { once } from '../util/once.ts';
+import type { Signatures } from '../util/signature.ts';
 import type { Call } from './call.ts';
 import type { Host } from './host.ts';
 import type { LoadedPlugin } from './load.ts';
+import { provisionsOf, serviceOf } from './slots.ts';
 
 const acceptedOptions = new WeakMap<LoadedPlugin, Promise<Record<string, unknown>>>();
 
@@ -32,18 +34,23 @@ export function debugLog(host: Host, message: string): void {
 }
 
 /** One plugin's view of one call. Whatever it does through this lands in that call's record. */
-export async function createContext(host: Host, plugin: LoadedPlugin, call: Call): Promise<Context<never>> {
+export const contextFor = (host: Host, plugin: LoadedPlugin, call: Call): Promise<Context<never>> =>
+  once(call, `context of ${plugin.manifest.name}`, () => createContext(host, plugin, call));
+
+async function createContext(host: Host, plugin: LoadedPlugin, call: Call): Promise<Context<never>> {
   const { settings, binaries, ledger } = host;
   const { manifest } = plugin;
   const { draft } = call;
-  const providers = new Map<string, Promise<unknown[]>>();
-  const surveys = new Set<Signatures>();
+  const { surveys } = call;
+  const contextOf = (other: LoadedPlugin) => contextFor(host, other, call);
+  const provisions = <Provider>({ name }: Slot<Provider>) =>
+    provisionsOf(host, call, name, contextOf) as Promise<Provision<Provider>[]>;
   const watch = (signatures: Signatures) => {
     for (const seen of [draft.watched, ...surveys]) Object.assign(seen, signatures);
   };
   const used = ({ binary, signatures }: Found): Binary => {
     watch(signatures);
-    return binary;
+    return { ...binary };
   };
 
   async function survey<Value>(key: unknown[], compute: () => Promise<Value>): Promise<Value> {
@@ -52,11 +59,11 @@ export async function createContext(host: Host, plugin: LoadedPlugin, call: Call
       surveys.add(seen);
       return { value: await compute().finally(() => surveys.delete(seen)), seen };
     };
-    const { value, seen } = await host.memory.remember(['survey', binaries.places, key], look, {
+    const { value, seen } = await host.proofs.remember(['survey', plugin.identity, binaries.places, key], look, {
       holds: (known) => looksUnchanged(known.seen),
     });
     watch(seen);
-    return value;
+    return structuredClone(value);
   }
 
   async function lookUp(wanted: string | BinarySpec, lookup?: BinaryLookup): Promise<Binary | ToolFailure> {
@@ -95,13 +102,6 @@ export async function createContext(host: Host, plugin: LoadedPlugin, call: Call
     }
   }
 
-  async function provide(slot: string): Promise<unknown[]> {
-    const plugins = await host.providersOf(slot, call);
-    return Promise.all(
-      plugins.map(async (other) => other.manifest.provides?.[slot]?.(await createContext(host, other, call))),
-    );
-  }
-
   return {
     options: (await optionsOf(plugin)) as never,
     host: settings.host,
@@ -118,16 +118,16 @@ export async function createContext(host: Host, plugin: LoadedPlugin, call: Call
       return binaries.scan(pattern);
     },
     binaryAt: (path) => binaries.at(path).then((found) => found && used(found)),
-    async call<Result>(tool: string, input: object) {
+    async call(tool, input) {
       const record = await host.start(tool, input, { origin: 'tool', parent: call }).done;
       if (record.stored !== false) draft.derivedFrom.add(record.evidenceId);
-      return record as EvidenceRecord<Result>;
+      return record as EvidenceRecord<never>;
     },
     isListed: (tool) => host.isListed(tool),
-    providers<Provider>({ name }: Slot<Provider>) {
-      if (!providers.has(name)) providers.set(name, provide(name));
-      return providers.get(name) as Promise<Provider[]>;
-    },
+    providers: async (slot) =>
+      (await provisions(slot)).flatMap(({ provider, switchedOff }) => (switchedOff ? [] : [provider])),
+    provisions,
+    use: <Service>({ name }: Slot<Service>) => serviceOf(host, call, name, contextOf) as Promise<Service>,
     scratch: (label) => call.scratch(label),
     stateDir() {
       const folder = join(settings.projectState, PLUGIN_STATE_FOLDER, manifest.name.replaceAll('/', '+'));
@@ -139,7 +139,7 @@ export async function createContext(host: Host, plugin: LoadedPlugin, call: Call
         return host.processes.workspace.makeFolder(`state-${plugin.identity}`);
       }
     },
-    remember: (key, compute, keep) => host.memory.remember(key, compute, { keep }),
+    remember: (key, compute, keep) => host.proofs.remember(['value', plugin.identity, key], compute, { keep }),
     survey,
     saveView: (name, content) => draft.saveView(name, content),
     noteInput: (path, content) => draft.noteInput(path, content),
@@ -152,6 +152,10 @@ export async function createContext(host: Host, plugin: LoadedPlugin, call: Call
       has: (id) => ledger.has(id),
       list: (query) => ledger.list(query),
       add: (record, views) => ledger.add(record, views),
+      withAncestors: (ids) => ledger.withAncestors(ids),
+      localPath: (record, path) => ledger.localPath(record, path),
+      unchangedInput: (record, file) => ledger.unchangedInput(record, file),
+      newBundle: () => ledger.newBundle(),
       viewPath(id, view) {
         const path = ledger.viewPath(id, view);
         draft.derivedFrom.add(id);

@@ -3,8 +3,8 @@ import type { DiskLedger } from '../evidence/ledger.ts';
 import type { HookTable } from '../hooks/hooks.ts';
 import type { HostReport } from '../plugin/context.ts';
 import type { Binaries } from '../process/binaries.ts';
-import type { Memory } from '../process/memory.ts';
 import type { Processes } from '../process/processes.ts';
+import type { ProofCache } from '../process/proof-cache.ts';
 import type { Settings } from '../settings/settings.ts';
 import type { Call, CallOptions } from './call.ts';
 import type { LoadedPlugin } from './load.ts';
@@ -16,12 +16,12 @@ export interface Host {
   registry: Registry;
   processes: Processes;
   binaries: Binaries;
-  memory: Memory;
+  proofs: ProofCache;
   ledger: DiskLedger;
   jobs: JobBoard;
   hooks: HookTable;
   start(name: string, input: unknown, options: CallOptions): RunningCall;
   isListed(tool: string): boolean;
-  providersOf(slot: string, call: Call): Promise<LoadedPlugin[]>;
+  providersOf(slot: string, call: Call, most?: number): Promise<LoadedPlugin[]>;
   report(options: { deep: boolean; refresh: boolean }, call: Call): Promise<HostReport>;
 }

@@ -1,11 +1,11 @@
-import { type Outcome, outcomeOfError } from '../evidence/draft.ts';
+import { answerOfError, type CallAnswer } from '../evidence/draft.ts';
 import type { HookedCall } from '../hooks/hooks.ts';
 import { toolFailure } from '../plugin/failure.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import { accept } from '../schema/validate.ts';
-import { isObject } from '../shared/files/text.ts';
+import { isObject } from '../util/text.ts';
 import type { Call } from './call.ts';
-import { createContext, debugLog } from './context.ts';
+import { contextFor, debugLog } from './context.ts';
 import type { Host } from './host.ts';
 import { probeOf } from './probe.ts';
 import type { Entry } from './registry.ts';
@@ -25,7 +25,7 @@ async function requireReady(host: Host, { tool, plugin, annotations }: Entry, ca
   if (detail && fix) throw toolFailure('UNAVAILABLE', `${tool.name} is unavailable. ${detail}`, fix);
 }
 
-async function answer(host: Host, entry: Entry, given: unknown, call: Call, hooked: HookedCall): Promise<Outcome> {
+async function answer(host: Host, entry: Entry, given: unknown, call: Call, hooked: HookedCall): Promise<CallAnswer> {
   const { tool, plugin, alias } = entry;
   await requireReady(host, entry, call);
   const translated = alias?.translate && isObject(given) ? await alias.translate(given) : given;
@@ -37,8 +37,7 @@ async function answer(host: Host, entry: Entry, given: unknown, call: Call, hook
   await host.hooks.check.promise(hooked);
   call.signal.throwIfAborted();
   const outcome =
-    (await host.hooks.lookup.promise(hooked)) ??
-    (await tool.run(input as never, await createContext(host, plugin, call)));
+    (await host.hooks.lookup.promise(hooked)) ?? (await tool.run(input as never, await contextFor(host, plugin, call)));
   if (typeof outcome?.summary !== 'string')
     throw new Error(`The tool ${tool.name} of the plugin ${plugin.manifest.name} returned no summary.`);
   return outcome;
@@ -58,14 +57,14 @@ export async function invoke(host: Host, entry: Entry, given: unknown, call: Cal
   };
   const hooked: HookedCall = { info, tool, draft };
 
-  let outcome: Outcome;
+  let outcome: CallAnswer;
   let record: EvidenceRecord;
   try {
-    outcome = await call.outlast(answer(host, entry, given, call, hooked));
+    outcome = await call.unlessStuck(answer(host, entry, given, call, hooked));
     record = outcome.relay ?? draft.toRecord(outcome);
   } catch (error) {
     debugLog(host, (error as Error)?.stack ?? String(error));
-    outcome = outcomeOfError(call.signal.aborted ? call.signal.reason : error, call.partial);
+    outcome = answerOfError(call.signal.aborted ? call.signal.reason : error, call.partial);
     const { skippedKeys } = host.settings.host;
     if (skippedKeys.length > 0)
       draft.limitations.add(`These config keys are skipped until you run "ce-kit trust": ${skippedKeys.join(', ')}.`);

@@ -11,12 +11,12 @@ import type { Prompt } from '../plugin/manifest.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import { didYouMean } from '../plugin/suggest.ts';
 import { Binaries } from '../process/binaries.ts';
-import { lookAgain } from '../process/glance.ts';
-import { Memory } from '../process/memory.ts';
 import { Processes } from '../process/processes.ts';
+import { ProofCache } from '../process/proof-cache.ts';
+import { forgetRecentSignatures } from '../process/recent-signatures.ts';
+import { PROOFS_FOLDER } from '../settings/layout.ts';
 import { build } from '../settings/package.ts';
 import { loadSettings, type Overrides, type Settings } from '../settings/settings.ts';
-import { PROOFS_FOLDER } from '../shared/files/layout.ts';
 import { Call, type CallOptions } from './call.ts';
 import type { Host } from './host.ts';
 import { invoke } from './invoke.ts';
@@ -32,7 +32,7 @@ export class Kernel implements Host {
   readonly registry = new Registry();
   readonly hooks = createHooks();
   readonly processes: Processes;
-  readonly memory: Memory;
+  readonly proofs: ProofCache;
   readonly binaries: Binaries;
   readonly ledger: DiskLedger;
   readonly jobs: JobBoard;
@@ -41,9 +41,9 @@ export class Kernel implements Host {
 
   private constructor(settings: Settings) {
     this.settings = settings;
-    this.memory = new Memory(join(settings.home, PROOFS_FOLDER), build.id);
-    this.processes = new Processes(settings, this.memory);
-    this.binaries = new Binaries(settings, this.processes, this.memory);
+    this.proofs = new ProofCache(join(settings.home, PROOFS_FOLDER), build.id);
+    this.processes = new Processes(settings, this.proofs);
+    this.binaries = new Binaries(settings, this.processes, this.proofs);
     this.ledger = new DiskLedger(settings.ledger);
     this.jobs = new JobBoard(this.ledger);
   }
@@ -118,8 +118,8 @@ export class Kernel implements Host {
       .filter(({ tools = [] }) => tools.every((tool) => this.isListed(tool)));
   }
 
-  async providersOf(slot: string, call: Call): Promise<LoadedPlugin[]> {
-    const plugins = this.registry.plugins.filter(({ manifest }) => manifest.provides?.[slot]);
+  async providersOf(slot: string, call: Call, most?: number): Promise<LoadedPlugin[]> {
+    const plugins = this.registry.providers.filter(({ manifest }) => manifest.provides?.[slot]).slice(0, most);
     // Two providers' self-tests would otherwise wait for each other.
     if (plugins.some(({ manifest }) => manifest.name === call.proving)) return plugins;
     const probes = await Promise.all(plugins.map((plugin) => this.#probe(plugin)));
@@ -128,7 +128,7 @@ export class Kernel implements Host {
   }
 
   async report({ deep, refresh }: { deep: boolean; refresh: boolean }, call: Call): Promise<HostReport> {
-    if (refresh) this.memory.forgetAll();
+    if (refresh) this.proofs.forgetAll();
     const [loaded, runners] = await Promise.all([
       Promise.all(this.registry.plugins.map((plugin) => reportOn(this, plugin, deep, call))),
       this.processes.runners.check(),
@@ -155,7 +155,7 @@ export class Kernel implements Host {
   }
 
   start(name: string, input: unknown, options: CallOptions): RunningCall {
-    lookAgain();
+    forgetRecentSignatures();
     const entry = this.registry.find(name);
     const call = new Call(entry?.tool.name ?? 'unknown_tool', this.settings.host.cwd, this.processes, options);
     const running = {

@@ -1,16 +1,13 @@
-import { join } from 'node:path';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { pathToFileURL } from 'node:url';
 import satisfies from 'semver/functions/satisfies.js';
 import { isFailure, messageOf, toolFailure } from '../plugin/failure.ts';
 import type { Plugin, Tool } from '../plugin/manifest.ts';
-import { didYouMean } from '../plugin/suggest.ts';
-import { build, packagePath } from '../settings/package.ts';
-import { isBuiltIn, type PluginRequest } from '../settings/plugin-list.ts';
-import { isLocalPlugin } from '../settings/trust.ts';
-import { resolveTyped } from '../shared/files/paths.ts';
-import { isFile, isFolder, keyOf, signatureOf } from '../shared/files/signature.ts';
-import { loadState } from '../shared/files/store.ts';
-import { isObject } from '../shared/files/text.ts';
+import { withPlainProperties } from '../plugin/properties.ts';
+import { build } from '../settings/package.ts';
+import type { PluginRequest } from '../settings/plugin-list.ts';
+import { keyOf } from '../util/signature.ts';
+import { isObject } from '../util/text.ts';
+import { codeSignatures, locate } from './locate.ts';
 
 const TOOL_NAME = /^[a-z][a-z0-9_]{0,47}$/;
 
@@ -23,45 +20,14 @@ export interface LoadedPlugin {
   options: Record<string, unknown>;
   /** Options that wait for trust, as config keys. */
   skippedKeys: string[];
+  /** Switched off, and loaded only for the built-in plugins that stand on it. */
+  standby: boolean;
 }
 
 export interface SetAside {
   name: string;
   detail: string;
   fix: string;
-}
-
-async function resolvePackage(name: string, folders: string[]): Promise<string | undefined> {
-  const { resolve } = await import('import-meta-resolve');
-  for (const folder of folders) {
-    try {
-      return fileURLToPath(resolve(name, pathToFileURL(join(folder, 'package.json')).href));
-    } catch {}
-  }
-  return undefined;
-}
-
-async function entryOfFolder(folder: string): Promise<string> {
-  const { name, main = 'index.js' } = loadState<{ name?: string; main?: string }>(join(folder, 'package.json')) ?? {};
-  return (name && (await resolvePackage(name, [folder]))) || join(folder, main);
-}
-
-async function locate({ specifier, base }: PluginRequest): Promise<string> {
-  if (isBuiltIn(specifier)) return packagePath(`dist/plugins/${specifier}.js`);
-  if (isLocalPlugin(specifier)) {
-    const named = resolveTyped(base, specifier);
-    const path = isFolder(named) ? await entryOfFolder(named) : named;
-    if (isFile(path)) return path;
-    throw toolFailure('NOT_FOUND', `There is no file ${path}.`, 'Correct the path in the config.');
-  }
-  const path = await resolvePackage(specifier, [base, packagePath('.')]);
-  if (path) return path;
-  const message = `No built-in plugin has this name, and no such package is found from ${base} or beside ce-kit.`;
-  throw toolFailure(
-    'NOT_FOUND',
-    message,
-    `${didYouMean(specifier, build.plugins)}For a package, run: npm install ${specifier}`,
-  );
 }
 
 function toolFault({ name, description, inputSchema, run }: Tool): string | undefined {
@@ -102,8 +68,15 @@ export async function withinSeconds<Value>(seconds: number, work: Promise<Value>
   return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }
 
+function withPlainInput(tool: Tool): Tool {
+  const inputSchema = withPlainProperties(tool?.inputSchema);
+  return inputSchema === tool?.inputSchema ? tool : { ...tool, inputSchema };
+}
+
 /** Checks a manifest, and gives it the options that apply. `origin` changes when its code does. */
-export function admit(manifest: Plugin, request: PluginRequest, origin: unknown): LoadedPlugin {
+export function admit(given: Plugin, request: PluginRequest, origin: unknown): LoadedPlugin {
+  const tools = Array.isArray(given?.tools) ? given.tools.map(withPlainInput) : [];
+  const manifest: Plugin = tools.some((tool, at) => tool !== given.tools?.[at]) ? { ...given, tools } : given;
   const fault = manifestFault(manifest);
   if (fault) throw new Error(fault);
   if (manifest.host && !satisfies(build.version, manifest.host)) {
@@ -113,21 +86,30 @@ export function admit(manifest: Plugin, request: PluginRequest, origin: unknown)
       'Install versions of the two that match.',
     );
   }
-  const { specifier } = request;
+  const { specifier, standby = false } = request;
   const untrusted = Object.entries(request.untrustedOptions);
   const waits = (key: string) => !manifest.safeOptions?.includes(key);
   const options = { ...request.options, ...Object.fromEntries(untrusted.filter(([key]) => !waits(key))) };
   const skippedKeys = untrusted.filter(([key]) => waits(key)).map(([key]) => `plugins.${specifier}.${key}`);
-  return { manifest, specifier, options, skippedKeys, identity: keyOf([build.id, origin, manifest.version, options]) };
+  return {
+    manifest,
+    specifier,
+    options,
+    skippedKeys,
+    standby,
+    identity: keyOf([build.id, origin, manifest.version, options]),
+  };
 }
 
 /** Built-in or not, a plugin is imported, checked, and set aside with the reason if anything is wrong. */
 export async function loadPlugin(request: PluginRequest, seconds: number): Promise<LoadedPlugin | SetAside> {
   try {
     const path = await locate(request);
+    // Read first, so that an edit during the import is noticed at the next start.
+    const code = await codeSignatures(request.specifier, path);
     const loading = import(pathToFileURL(path).href) as Promise<{ default: Plugin }>;
     const { default: manifest } = await withinSeconds(seconds, loading, 'Loading it');
-    return admit(manifest, request, [path, signatureOf(path)]);
+    return admit(manifest, request, code);
   } catch (error) {
     if (isFailure(error)) return { name: request.specifier, detail: error.message, fix: error.fix };
     return {

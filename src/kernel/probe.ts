@@ -2,15 +2,16 @@ import type { Context } from '../plugin/context.ts';
 import { isFailure, messageOf } from '../plugin/failure.ts';
 import type { Check, Plugin, PluginReport } from '../plugin/manifest.ts';
 import { installHint, isNotInstalled } from '../process/binaries.ts';
-import { looksUnchanged } from '../process/glance.ts';
+import { looksUnchanged } from '../process/recent-signatures.ts';
 import { checkSchema } from '../schema/validate.ts';
-import type { Signatures } from '../shared/files/signature.ts';
+import type { Signatures } from '../util/signature.ts';
 import { Call } from './call.ts';
-import { createContext } from './context.ts';
+import { contextFor } from './context.ts';
 import type { Host } from './host.ts';
 import { type LoadedPlugin, withinSeconds } from './load.ts';
 
 export const SELF_TEST = 'self_test';
+const NOTHING_TO_PROVE = 'needs no self-test';
 
 export interface Obstacle {
   detail: string;
@@ -60,13 +61,13 @@ async function runProbe(host: Host, plugin: LoadedPlugin): Promise<Probe> {
   call.proving = manifest.name;
   const probe: Probe = {
     blocked: {},
-    proved: manifest.selfTest ? 'its self-test passed' : 'needs no self-test',
+    proved: manifest.selfTest ? 'its self-test passed' : NOTHING_TO_PROVE,
     checks: [],
     signatures: {},
   };
   const prove = async () => {
     await checkSchemas(manifest);
-    const ctx = await createContext(host, plugin, call);
+    const ctx = await contextFor(host, plugin, call);
     await findBinaries(manifest, ctx, probe);
     return manifest.selfTest?.(ctx);
   };
@@ -90,8 +91,11 @@ async function runProbe(host: Host, plugin: LoadedPlugin): Promise<Probe> {
 }
 
 /** A pass or a missing program stands until programs change. Anything may mend another failure, so it is tried again. */
-export function probeOf(host: Host, plugin: LoadedPlugin): Promise<Probe> {
-  return host.memory.remember(
+export async function probeOf(host: Host, plugin: LoadedPlugin): Promise<Probe> {
+  const { selfTest, binaries, tools, optionsSchema } = plugin.manifest;
+  if (!(selfTest || binaries || tools || optionsSchema || Object.keys(plugin.options).length > 0))
+    return { blocked: {}, proved: NOTHING_TO_PROVE, checks: [], signatures: {} };
+  return host.proofs.remember(
     ['probe', plugin.identity, host.binaries.places, host.settings.sandbox],
     () => runProbe(host, plugin),
     {
@@ -103,7 +107,7 @@ export function probeOf(host: Host, plugin: LoadedPlugin): Promise<Probe> {
 
 async function diagnose(host: Host, plugin: LoadedPlugin, call: Call): Promise<Check[]> {
   try {
-    return (await plugin.manifest.diagnose?.(await createContext(host, plugin, call))) ?? [];
+    return (await plugin.manifest.diagnose?.(await contextFor(host, plugin, call))) ?? [];
   } catch (error) {
     call.signal.throwIfAborted();
     return [{ name: 'diagnosis', ok: false, detail: messageOf(error), fix: isFailure(error) ? error.fix : undefined }];

@@ -23,12 +23,18 @@ function annotationsOf({ annotations = {} }: Tool): Required<Annotations> {
 /** Who owns each name. The first plugin to claim one keeps it. */
 export class Registry {
   readonly plugins: LoadedPlugin[] = [];
+  /** Those on standby too. */
+  readonly providers: LoadedPlugin[] = [];
   readonly setAside: SetAside[] = [];
   readonly #entries = new Map<string, Entry>();
 
   add(plugin: LoadedPlugin | SetAside): void {
     if (!('manifest' in plugin)) {
       this.setAside.push(plugin);
+      return;
+    }
+    if (plugin.standby) {
+      this.providers.push(plugin);
       return;
     }
     const { name, tools = [] } = plugin.manifest;
@@ -47,6 +53,7 @@ export class Registry {
       this.setAside.push({ name, detail: `The tool name ${taken} is already used by the plugin ${owner}.`, fix });
     } else {
       this.plugins.push(plugin);
+      this.providers.push(plugin);
       for (const [key, entry] of entries) this.#entries.set(key, entry);
     }
   }

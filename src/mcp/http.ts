@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import type { Kernel } from '../kernel/kernel.ts';
 import { messageOf, toolFailure } from '../plugin/failure.ts';
-import { sha256 } from '../shared/files/signature.ts';
+import { sha256 } from '../util/signature.ts';
 import { createServer } from './server.ts';
 
 const MAX_BODY_BYTES = 10 * 1024 ** 2;

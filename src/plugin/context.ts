@@ -1,12 +1,30 @@
-import type { Check, PluginReport } from './manifest.ts';
+import type { ToolFailure } from './failure.ts';
+import type { Check, InputOf, MaybePromise, PluginReport, ResultOf } from './manifest.ts';
 import type { Binary, BinaryLookup, BinarySpec, ExecOptions, ExecResult, Platform } from './process.ts';
-import type { EvidenceRecord, Status } from './record.ts';
+import type { EvidenceRecord, InputFile, Status } from './record.ts';
 
 /** A named list of providers. The type parameter exists only for the compiler. */
 export interface Slot<Provider> {
   name: string;
   provider?: Provider;
 }
+
+/** One plugin's provider. */
+export interface Provision<Provider> {
+  plugin: string;
+  provider: Provider;
+  /** Config has switched its plugin off, but other built-in plugins stand on it. */
+  switchedOff: boolean;
+  /** Asks it something. A throw or a hang is noted in the record with the plugin's name, and comes back as `failure`. */
+  attempt<Value>(
+    what: string,
+    ask: (provider: Provider) => MaybePromise<Value>,
+  ): Promise<{ value?: Value; failure?: ToolFailure }>;
+}
+
+/** Tools by name, so that `ctx.call` knows their types. Add yours with `declare module 'ce-kit/plugin'`. */
+// biome-ignore lint/suspicious/noEmptyInterface: plugins add to it
+export interface Tools {}
 
 export interface Limits {
   /** Processes at once. */
@@ -48,6 +66,17 @@ export interface LedgerQuery {
   offset?: number;
 }
 
+/** Packs a bundle in the format that `ce-kit import` reads. */
+export interface BundleWriter {
+  /** With its views. */
+  addRecord(record: EvidenceRecord): void;
+  add(entry: string, content: Uint8Array | string): void;
+  /** Where a source file, and a view, lie in the bundle. */
+  sourceEntry(path: string): string;
+  viewEntry(evidenceId: string, view: string): string;
+  write(path: string): Promise<void>;
+}
+
 export interface Ledger {
   folder: string;
   /** Throws NOT_FOUND. */
@@ -59,6 +88,13 @@ export interface Ledger {
   viewPath(evidenceId: string, view: string): string;
   /** Stores a finished record that was made elsewhere. */
   add(record: EvidenceRecord, views: ReadonlyMap<string, Uint8Array>): void;
+  /** These records and all that they rest on, each after what it cites. Ids that the ledger lacks go into `missing`. */
+  withAncestors(evidenceIds: string[]): { records: EvidenceRecord[]; missing: string[] };
+  /** Where a path of this record's is on this machine. An imported record reaches only what came with it. */
+  localPath(record: EvidenceRecord, path: string): string;
+  /** The bytes of an input file, if they are still the ones that the record saw. */
+  unchangedInput(record: EvidenceRecord, file: InputFile): Uint8Array | undefined;
+  newBundle(): Promise<BundleWriter>;
 }
 
 export interface Jobs {
@@ -100,18 +136,25 @@ export interface Context<Options = Record<string, unknown>> {
   binaryAt(path: string): Promise<Binary | undefined>;
 
   /** One step of a workflow. It leaves its own record and never throws for that tool's failure. */
-  call<Result = unknown>(tool: string, input: object): Promise<EvidenceRecord<Result>>;
+  call<Result = unknown, Name extends string = string>(
+    tool: Name,
+    input: Name extends keyof Tools ? Partial<InputOf<Tools[Name]>> : object,
+  ): Promise<EvidenceRecord<Name extends keyof Tools ? ResultOf<Tools[Name]> : Result>>;
   /** Whether clients see this tool. A hint should name only listed ones. */
   isListed(tool: string): boolean;
   /** From the plugins that passed their self-test. */
   providers<Provider>(slot: Slot<Provider>): Promise<Provider[]>;
+  /** The same with their plugins, for a caller that must outlive one provider's failure. */
+  provisions<Provider>(slot: Slot<Provider>): Promise<Provision<Provider>[]>;
+  /** The one provider of a service. Throws UNAVAILABLE. */
+  use<Service>(slot: Slot<Service>): Promise<Service>;
 
   /** This call's folder, or a new empty one inside it. Removed when the call ends. */
   scratch(label?: string): string;
   /** A folder of this plugin's, for this project, that outlives the call. */
   stateDir(): string;
   /**
-   * Computes a JSON value once per `key`, across calls and processes. Put a binary's identity in the key.
+   * Computes a JSON value once per `key`, across calls and processes, for this plugin alone. Put a binary's identity in the key.
    * A value that `keep` rejects, such as a failed proof, is held for a few seconds only.
    */
   remember<Value>(key: unknown[], compute: () => Promise<Value>, keep?: (value: Value) => boolean): Promise<Value>;

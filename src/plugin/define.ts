@@ -1,10 +1,8 @@
 import { z } from 'zod';
-import type { Context } from './context.ts';
+import type { Context, Slot } from './context.ts';
 import type { JsonSchema, MaybePromise, Plugin, Terminal, Tool } from './manifest.ts';
+import { CONVERSION } from './properties.ts';
 import type { Answer } from './record.ts';
-
-export type InputOf<T> = T extends Tool<infer Input, infer _Result> ? Input : never;
-export type ResultOf<T> = T extends Tool<infer _Input, infer Result> ? Result : never;
 
 type Typed<Schema, Fallback> = Schema extends z.ZodType ? z.output<Schema> : Fallback;
 
@@ -21,14 +19,7 @@ interface ToolDefinition<Input, Result, Options> extends Omit<Tool, 'inputSchema
 /** Only what JSON Schema can say is enforced: refinements and transforms are not run. Defaults are applied. */
 export function toJsonSchema(schema: z.ZodType | JsonSchema): JsonSchema {
   if (!('_zod' in schema)) return schema;
-  const { $schema, ...converted } = z.toJSONSchema(schema as z.ZodType, {
-    io: 'input',
-    override({ jsonSchema }) {
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-      delete jsonSchema.propertyNames;
-    },
-  });
+  const { $schema, ...converted } = z.toJSONSchema(schema as z.ZodType, CONVERSION);
   return converted as JsonSchema;
 }
 
@@ -45,4 +36,12 @@ export function definePlugin<Schema extends z.ZodType | JsonSchema = JsonSchema>
   plugin: Omit<Plugin<Typed<Schema, Record<string, unknown>>>, 'optionsSchema'> & { optionsSchema?: Schema },
 ): Plugin<Typed<Schema, Record<string, unknown>>> {
   return { ...plugin, optionsSchema: plugin.optionsSchema && toJsonSchema(plugin.optionsSchema) };
+}
+
+/** An entry of `provides`, whose provider is checked against the slot's type. */
+export function provide<Provider, Options>(
+  slot: Slot<Provider>,
+  make: (ctx: Context<Options>) => MaybePromise<NoInfer<Provider>>,
+): Record<string, (ctx: Context<Options>) => MaybePromise<unknown>> {
+  return { [slot.name]: make };
 }

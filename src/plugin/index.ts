@@ -1,8 +1,11 @@
 export { z } from 'zod';
+export { BUILDS, CHANGES, READS, RUNS } from './annotations.ts';
 export type * from './context.ts';
-export { definePlugin, defineTool, type InputOf, type ResultOf, toJsonSchema } from './define.ts';
+export { definePlugin, defineTool, provide, toJsonSchema } from './define.ts';
 export { type ErrorCode, isFailure, messageOf, type ToolFailure, toolFailure } from './failure.ts';
 export type * from './manifest.ts';
+export { pageArguments, pageFields, pageOf } from './paging.ts';
 export type * from './process.ts';
 export type * from './record.ts';
 export { didYouMean, nearest } from './suggest.ts';
+export { secondsLeft, timeoutArgument } from './timeout.ts';

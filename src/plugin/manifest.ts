@@ -136,3 +136,6 @@ export interface PluginReport {
   tools: string[];
   checks: Check[];
 }
+
+export type InputOf<T> = T extends Tool<infer Input, infer _Result> ? Input : never;
+export type ResultOf<T> = T extends Tool<infer _Input, infer Result> ? Result : never;

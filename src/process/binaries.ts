@@ -2,12 +2,12 @@ import { basename, dirname, join } from 'node:path';
 import satisfies from 'semver/functions/satisfies.js';
 import { type ToolFailure, toolFailure } from '../plugin/failure.ts';
 import type { Binary, BinaryLookup, BinarySpec } from '../plugin/process.ts';
-import { realPathOf } from '../shared/files/paths.ts';
-import { keyOf, type Signatures, signaturesOf } from '../shared/files/signature.ts';
-import { glanceAt, glancesAt, looksUnchanged } from './glance.ts';
-import type { Memory } from './memory.ts';
+import { realPathOf } from '../util/paths.ts';
+import { keyOf, type Signatures, signaturesOf } from '../util/signature.ts';
 import { platform } from './platform.ts';
 import type { Processes } from './processes.ts';
+import type { ProofCache } from './proof-cache.ts';
+import { looksUnchanged, recentSignatureOf, recentSignaturesOf } from './recent-signatures.ts';
 import {
   isProgram,
   isWrapper,
@@ -54,18 +54,18 @@ export const isNotInstalled = (error: unknown): boolean =>
 export class Binaries {
   readonly #settings: BinarySettings;
   readonly #processes: Processes;
-  readonly #memory: Memory;
+  readonly #proofs: ProofCache;
   #places: string | undefined;
 
-  constructor(settings: BinarySettings, processes: Processes, memory: Memory) {
+  constructor(settings: BinarySettings, processes: Processes, proofs: ProofCache) {
     this.#settings = settings;
     this.#processes = processes;
-    this.#memory = memory;
+    this.#proofs = proofs;
   }
 
   /** Installing or removing any program changes one of these. */
   get searched(): Signatures {
-    return glancesAt([...this.#settings.searchFolders, ...Object.values(this.#settings.binaries)]);
+    return recentSignaturesOf([...this.#settings.searchFolders, ...Object.values(this.#settings.binaries)]);
   }
 
   /** Equal for two hosts that look for programs in the same places. */
@@ -89,7 +89,7 @@ export class Binaries {
     if (lent) return { binary: lent, signatures: {} };
     if (!isProgram(path)) return undefined;
     const realPath = realPathOf(path);
-    const { signatures, identity, wraps } = await this.#memory.remember(
+    const { signatures, identity, wraps } = await this.#proofs.remember(
       ['identity', realPath],
       () => this.#identify(realPath),
       {
@@ -98,7 +98,7 @@ export class Binaries {
     );
     return {
       binary: { name: basename(path), path, realPath, identity, wraps },
-      signatures: { [path]: glanceAt(path), ...signatures },
+      signatures: { [path]: recentSignatureOf(path), ...signatures },
     };
   }
 
@@ -164,7 +164,7 @@ export class Binaries {
       const { stdout, stderr } = await this.#processes.probe([binary.path, ...versionArgs]);
       return new RegExp(versionPattern, 'm').exec(`${stdout}\n${stderr}`)?.[1];
     };
-    return this.#memory.remember(['version', binary.identity, binary.path, versionArgs, versionPattern], ask, {
+    return this.#proofs.remember(['version', binary.identity, binary.path, versionArgs, versionPattern], ask, {
       keep: Boolean,
     });
   }

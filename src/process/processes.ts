@@ -1,8 +1,8 @@
 import type { Limits } from '../plugin/context.ts';
 import { toolFailure } from '../plugin/failure.ts';
 import type { ExecOptions, ExecResult } from '../plugin/process.ts';
-import type { Memory } from './memory.ts';
 import { englishLocale, platform } from './platform.ts';
+import type { ProofCache } from './proof-cache.ts';
 import { FairQueue } from './queue.ts';
 import { fromGuest } from './runners/guest-paths.ts';
 import { type Command, type Environment, type Launch, localRunner, type Runner } from './runners/runner.ts';
@@ -45,12 +45,12 @@ export class Processes {
   readonly #queue: FairQueue;
   #workspace: Workspace | undefined;
 
-  constructor(settings: ProcessSettings, memory: Memory) {
+  constructor(settings: ProcessSettings, proofs: ProofCache) {
     this.#settings = settings;
     this.#queue = new FairQueue(settings.limits.jobs);
     this.runners = new Runners(
       settings,
-      memory,
+      proofs,
       (argv, env) => this.probe(argv, env),
       () => this.workspace.root,
     );

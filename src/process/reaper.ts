@@ -1,7 +1,7 @@
-import { spawn, spawnSync } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { removeQuietly } from '../shared/files/store.ts';
+import { removeQuietly } from '../util/store.ts';
 import { platform } from './platform.ts';
+import { runAtOnce, type Start } from './start.ts';
 
 // Reads "+GROUP" and "-GROUP" lines. Its input ends when the host dies, however it dies.
 const WATCHER = `
@@ -19,7 +19,7 @@ rm -rf -- "$1"`;
 
 export function killGroup(pid: number): void {
   try {
-    if (platform === 'win32') spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+    if (platform === 'win32') runAtOnce(['taskkill', '/pid', String(pid), '/t', '/f']);
     else process.kill(-pid, 'SIGKILL');
   } catch {}
 }
@@ -27,15 +27,21 @@ export function killGroup(pid: number): void {
 /** Sees to it that no process and no scratch folder outlives the host, even after kill -9. */
 export class Reaper {
   readonly #groups = new Set<number>();
-  readonly #watcher: Socket | undefined;
+  #watcher: Socket | undefined;
+  readonly #scratchRoot: string;
 
   constructor(scratchRoot: string) {
     process.once('exit', () => {
       for (const group of this.#groups) killGroup(group);
       removeQuietly(scratchRoot);
     });
-    if (platform === 'win32') return;
-    const watcher = spawn('/bin/sh', ['-c', WATCHER, 'ce-kit-reaper', scratchRoot], {
+    this.#scratchRoot = scratchRoot;
+  }
+
+  /** Starts the watcher, if it is not there yet. */
+  guard(start: Start): void {
+    if (platform === 'win32' || this.#watcher) return;
+    const { child: watcher } = start(['/bin/sh', '-c', WATCHER, 'ce-kit-reaper', this.#scratchRoot], {
       cwd: '/',
       env: { PATH: '/usr/bin:/bin' },
       detached: true,

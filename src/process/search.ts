@@ -1,8 +1,8 @@
 import { accessSync, closeSync, constants, openSync, readSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { realPathOf } from '../shared/files/paths.ts';
-import { isFile, signatureOf } from '../shared/files/signature.ts';
-import { entriesOf } from '../shared/files/store.ts';
+import { realPathOf } from '../util/paths.ts';
+import { isFile, signatureOf } from '../util/signature.ts';
+import { entriesOf } from '../util/store.ts';
 import { executableSuffix } from './platform.ts';
 
 export function isProgram(path: string): boolean {

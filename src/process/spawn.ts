@@ -1,9 +1,9 @@
-import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { toolFailure } from '../plugin/failure.ts';
 import type { Limit } from '../plugin/process.ts';
 import { platform } from './platform.ts';
 import { killGroup, type Reaper } from './reaper.ts';
+import { type StartOptions, starter } from './start.ts';
 import { canWatchTrees, watchTree } from './tree.ts';
 
 /** How long a process that escaped the kill may hold the pipes open. */
@@ -50,7 +50,7 @@ function collect(stream: Readable | null | undefined, maxBytes: number, overflow
 }
 
 function startFailure(program: string, error: NodeJS.ErrnoException): Error {
-  if (error.code === 'E2BIG' || error.code === 'ERR_INVALID_ARG_VALUE') {
+  if (error.code === 'E2BIG' || error.code === 'ERR_INVALID_ARG_VALUE' || error instanceof TypeError) {
     const cause = error.code === 'E2BIG' ? 'are too long' : 'hold a NUL character';
     return toolFailure(
       'INVALID_INPUT',
@@ -66,24 +66,26 @@ function startFailure(program: string, error: NodeJS.ErrnoException): Error {
 }
 
 /** Runs one process in a group of its own. When the leader ends, or a limit is hit, the whole group is killed. */
-export function spawnProcess(request: SpawnRequest, reaper: Reaper): Promise<Spawned> {
-  const [program = '', ...args] = request.argv;
+export async function spawnProcess(request: SpawnRequest, reaper: Reaper): Promise<Spawned> {
+  const [program = ''] = request.argv;
   const { stdin, signal, onStdout } = request;
+  const start = await starter();
+  signal.throwIfAborted();
+  reaper.guard(start);
   return new Promise<Spawned>((resolve, reject) => {
     const started = performance.now();
-    const child = spawn(program, args, {
+    const { child, failure } = start(request.argv, {
       cwd: request.cwd,
       env: request.env,
       detached: platform !== 'win32',
-      windowsHide: true,
       stdio: [
         typeof stdin === 'number' ? stdin : stdin === undefined ? 'ignore' : 'pipe',
         'pipe',
         'pipe',
         ...(request.statusPipe ? (['pipe'] as const) : []),
-      ],
+      ] as StartOptions['stdio'],
     });
-    child.on('error', reject);
+    failure.then((error) => error && reject(error), reject);
     const { pid } = child;
     if (pid === undefined) return;
     reaper.watch(pid);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Limit } from '../plugin/process.ts';
-import { entriesOf } from '../shared/files/store.ts';
+import { entriesOf } from '../util/store.ts';
 import { platform } from './platform.ts';
 
 const SAMPLE_MS = 40;

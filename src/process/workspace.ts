@@ -3,8 +3,8 @@ import { closeSync, mkdirSync, mkdtempSync, openSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, toolFailure } from '../plugin/failure.ts';
-import { realPathOf } from '../shared/files/paths.ts';
-import { removeQuietly } from '../shared/files/store.ts';
+import { realPathOf } from '../util/paths.ts';
+import { removeQuietly } from '../util/store.ts';
 import { Reaper } from './reaper.ts';
 
 function writing<Value>(operation: () => Value): Value {

@@ -1,7 +1,7 @@
 import type { Ledger } from '../plugin/context.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { isObject } from '../shared/files/text.ts';
-import { shellLine } from '../shared/flags/words.ts';
+import { shellLine } from '../util/shell-words.ts';
+import { isObject } from '../util/text.ts';
 import { type Content, Html, html } from './html.ts';
 import { STYLE } from './style.ts';
 import { textBlock, viewsOf } from './views.ts';

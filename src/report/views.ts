@@ -3,8 +3,7 @@ import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Ledger } from '../plugin/context.ts';
 import type { EvidenceRecord, ViewInfo } from '../plugin/record.ts';
-import { decodeText, isObject } from '../shared/files/text.ts';
-import { unchangedInput } from '../shared/records/sources.ts';
+import { decodeText, isObject } from '../util/text.ts';
 import { type Content, type Html, html } from './html.ts';
 
 const MAX_LINES = 2000;
@@ -44,7 +43,7 @@ function sourceOf(ledger: Ledger, record: EvidenceRecord, wanted: unknown): { na
   const file =
     record.inputFiles.find(({ path }) => typeof wanted === 'string' && basename(path) === basename(wanted)) ??
     record.inputFiles[0];
-  const bytes = file && unchangedInput(ledger, record, file);
+  const bytes = file && ledger.unchangedInput(record, file);
   return file && bytes ? { name: file.path, text: decodeText(bytes) } : undefined;
 }
 

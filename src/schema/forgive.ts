@@ -1,7 +1,7 @@
 import { toolFailure } from '../plugin/failure.ts';
 import type { JsonSchema } from '../plugin/manifest.ts';
 import { didYouMean } from '../plugin/suggest.ts';
-import { isObject } from '../shared/files/text.ts';
+import { isObject } from '../util/text.ts';
 
 const MAX_TEXT_LENGTH = 8 * 1024 ** 2;
 const plain = (name: string): string => name.replace(/[-_]/g, '').toLowerCase();

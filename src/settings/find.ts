@@ -1,12 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { accessSync, constants } from 'node:fs';
+import { basename, join } from 'node:path';
 import { messageOf, toolFailure } from '../plugin/failure.ts';
-import { upwardFrom } from '../shared/files/paths.ts';
-import { isFile, sha256, statOf } from '../shared/files/signature.ts';
-import { decodeText, isObject, parseJson } from '../shared/files/text.ts';
+import { upwardFrom } from '../util/paths.ts';
+import { isFile, statOf } from '../util/signature.ts';
 import type { Config } from './schema.ts';
 
-const PROJECT_NAMES = ['.ce-kitrc', '.ce-kitrc.json', '.ce-kitrc.yaml', '.ce-kitrc.yml'];
+const PROJECT_NAMES = ['.ce-kitrc', '.ce-kitrc.json', '.ce-kitrc.yaml', '.ce-kitrc.yml', 'package.json'];
 const USER_NAMES = ['config.yaml', 'config.yml', 'config.json', 'config'];
 const MAX_CONFIG_BYTES = 1024 ** 2;
 
@@ -17,36 +16,11 @@ export interface ConfigFile {
   config: Config;
 }
 
-function holdsConfigKey(packageJson: string): boolean {
-  if (!isFile(packageJson)) return false;
+/** cosmiconfig would read a file of any size, wait on a pipe, and pass over one that it may not read. */
+function requireReadable(path: string): void {
   try {
-    const manifest = parseJson(decodeText(readFileSync(packageJson)), packageJson);
-    return isObject(manifest) && 'ce-kit' in manifest;
-  } catch {
-    // A broken package.json is the business of whichever project it belongs to.
-    return false;
-  }
-}
-
-export function findProjectConfig(cwd: string): string | undefined {
-  for (const folder of upwardFrom(cwd)) {
-    const own = PROJECT_NAMES.map((name) => join(folder, name)).find(isFile);
-    if (own) return own;
-    if (holdsConfigKey(join(folder, 'package.json'))) return join(folder, 'package.json');
-  }
-  return undefined;
-}
-
-export const findUserConfig = (folder: string): string | undefined =>
-  USER_NAMES.map((name) => join(folder, name)).find(isFile);
-
-export async function readConfig(path: string): Promise<ConfigFile> {
-  if ((statOf(path)?.size ?? 0) > MAX_CONFIG_BYTES) {
-    throw toolFailure('INVALID_INPUT', `The config file ${path} is over 1 MB.`, 'Check that it is the file you meant.');
-  }
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(path);
+    accessSync(path, constants.R_OK);
+    if (!isFile(path)) throw new Error(`${path} is not a regular file`);
   } catch (error) {
     throw toolFailure(
       'NOT_FOUND',
@@ -54,7 +28,31 @@ export async function readConfig(path: string): Promise<ConfigFile> {
       'Check the path and its permissions.',
     );
   }
-  // The parsers load only when there is a file to read.
-  const { parseConfig } = await import('./parse.ts');
-  return { path, sha256: sha256(bytes), config: parseConfig(decodeText(bytes), path) };
+  if ((statOf(path)?.size ?? 0) > MAX_CONFIG_BYTES)
+    throw toolFailure('INVALID_INPUT', `The config file ${path} is over 1 MB.`, 'Check that it is the file you meant.');
+}
+
+/** cosmiconfig and the parsers are loaded only for a folder that has a file for them. */
+async function searchIn(folder: string, names: string[]): Promise<ConfigFile | undefined> {
+  const [path] = names.map((name) => join(folder, name)).filter(isFile);
+  if (!path) return undefined;
+  // A huge package.json is the business of whichever project it belongs to.
+  if (basename(path) !== 'package.json') requireReadable(path);
+  else if ((statOf(path)?.size ?? 0) > MAX_CONFIG_BYTES) return undefined;
+  return (await import('./explorer.ts')).search(folder, [basename(path)]);
+}
+
+export async function findProjectConfig(cwd: string): Promise<ConfigFile | undefined> {
+  for (const folder of upwardFrom(cwd)) {
+    const found = await searchIn(folder, PROJECT_NAMES);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export const findUserConfig = (folder: string): Promise<ConfigFile | undefined> => searchIn(folder, USER_NAMES);
+
+export async function readConfig(path: string): Promise<ConfigFile> {
+  requireReadable(path);
+  return (await import('./explorer.ts')).load(path);
 }

@@ -3,7 +3,7 @@ import { load, type YAMLException } from 'js-yaml';
 import { z } from 'zod';
 import { toolFailure } from '../plugin/failure.ts';
 import { didYouMean } from '../plugin/suggest.ts';
-import { isObject, parseJson } from '../shared/files/text.ts';
+import { isObject, parseJson } from '../util/text.ts';
 import { type Config, configSchema } from './schema.ts';
 
 function parseData(text: string, path: string): unknown {
@@ -43,6 +43,12 @@ export function parseConfig(text: string, path: string): Config {
   const issue = error.issues[0] as z.core.$ZodIssue;
   if (issue.code === 'unrecognized_keys') {
     const key = issue.keys[0] as string;
+    if (key === '$import')
+      throw toolFailure(
+        'REFUSED',
+        `${path} uses $import, but trust covers one file only.`,
+        'Put the settings in this file.',
+      );
     const known = keysAt(issue.path);
     const message = `${path} has an unknown key "${[...issue.path, key].join('.')}".`;
     throw toolFailure('INVALID_INPUT', message, `${didYouMean(key, known)}The keys are: ${known.join(', ')}.`);

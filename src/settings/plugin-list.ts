@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { toolFailure } from '../plugin/failure.ts';
 import { didYouMean } from '../plugin/suggest.ts';
-import { entriesOf } from '../shared/files/store.ts';
+import { entriesOf } from '../util/store.ts';
 import { build, packagePath } from './package.ts';
 import type { Config } from './schema.ts';
 
@@ -13,6 +13,7 @@ export interface PluginRequest {
   options: Record<string, unknown>;
   /** From an untrusted file: only those that the plugin calls safe apply. */
   untrustedOptions: Record<string, unknown>;
+  standby?: boolean;
 }
 
 export interface PluginLayer {
@@ -24,10 +25,12 @@ export interface PluginLayer {
 interface Preset {
   /** Absent for every built-in. */
   plugins?: string[];
-  /** Loaded for other tools and the CLI, with their own tools unlisted but for those in `show`. */
-  unlisted?: string[];
-  show?: string[];
-  hide?: string[];
+  /** The built-in tools to list. The others still serve the CLI and other tools. Absent for all. */
+  tools?: string[];
+  /** Only in `none`: the plugins that others stand on, whose providers are loaded even when they are switched off. */
+  standby?: string[];
+  /** Only in `none`: what naming a plugin in a list switches on with it. */
+  brings?: Record<string, string[]>;
 }
 
 export function readPreset(name: string): Preset {
@@ -46,7 +49,7 @@ export const isBuiltIn = (name: string): boolean => build.plugins.includes(name)
 
 /** Applies each layer over the preset. An outside plugin named by an untrusted layer goes to `skip`. */
 export function mergePlugins(preset: Preset, layers: PluginLayer[], skip: (key: string) => void): PluginRequest[] {
-  const always = readPreset('none').plugins ?? [];
+  const { plugins: always = [], standby = [], brings = {} } = readPreset('none');
   const requests = new Map<string, PluginRequest>();
   const enabled = new Set<string>();
   const enable = (specifier: string, base: string): PluginRequest => {
@@ -63,10 +66,17 @@ export function mergePlugins(preset: Preset, layers: PluginLayer[], skip: (key: 
     if (Array.isArray(plugins)) for (const name of [...enabled].filter(mayChange)) enabled.delete(name);
     const entries = Array.isArray(plugins) ? plugins.map((name) => [name, true] as const) : Object.entries(plugins);
     for (const [name, value] of entries) {
+      const brought = value !== false && Object.hasOwn(brings, name) ? brings[name] : undefined;
+      for (const other of brought ?? []) if (!entries.some(([named]) => named === other)) enable(other, '');
       if (!mayChange(name)) skip(`plugins.${name}`);
       else if (value === false) enabled.delete(name);
       else Object.assign(enable(name, base)[trusted ? 'options' : 'untrustedOptions'], value === true ? {} : value);
     }
   }
-  return [...requests.values()].filter(({ specifier }) => enabled.has(specifier) || always.includes(specifier));
+  const chosen = [...requests.values()].filter(({ specifier }) => enabled.has(specifier) || always.includes(specifier));
+  const waiting = standby.filter((name) => !enabled.has(name));
+  return [
+    ...waiting.map((specifier) => ({ specifier, base: '', options: {}, untrustedOptions: {}, standby: true })),
+    ...chosen,
+  ];
 }

@@ -5,12 +5,12 @@ import { overrideKey } from '../process/binaries.ts';
 import { platform, searchPath, userFolders } from '../process/platform.ts';
 import type { ProcessSettings } from '../process/processes.ts';
 import { distinctFolders, spellingsOf } from '../process/search.ts';
-import { realPathOf, resolveTyped } from '../shared/files/paths.ts';
-import { keyOf } from '../shared/files/signature.ts';
-import { shellWords } from '../shared/flags/words.ts';
-import { findUserConfig, readConfig } from './find.ts';
+import { realPathOf, resolveTyped } from '../util/paths.ts';
+import { shellWords } from '../util/shell-words.ts';
+import { keyOf } from '../util/signature.ts';
+import { findUserConfig } from './find.ts';
 import { build, packagePath } from './package.ts';
-import { mergePlugins, type PluginRequest, readPreset } from './plugin-list.ts';
+import { isBuiltIn, mergePlugins, type PluginRequest, readPreset } from './plugin-list.ts';
 import { findProject, type Project } from './project.ts';
 import type { Config } from './schema.ts';
 
@@ -103,8 +103,7 @@ export async function loadSettings(overrides: Overrides = {}): Promise<Settings>
   const { cwd = process.cwd(), env = { ...process.env } } = overrides;
   const folders = userFolders(env);
   const home = env.CE_KIT_HOME ? resolveTyped(cwd, env.CE_KIT_HOME) : folders.state;
-  const userPath = findUserConfig(folders.config);
-  const user = userPath ? await readConfig(userPath) : undefined;
+  const user = await findUserConfig(folders.config);
   const found = await findProject(cwd, home, overrides.config && resolveTyped(cwd, overrides.config));
   const { root: projectRoot, config: project, configTrusted } = found;
   const configDir = project ? dirname(project.path) : cwd;
@@ -142,7 +141,7 @@ export async function loadSettings(overrides: Overrides = {}): Promise<Settings>
     return [target, [onPath(program), ...args]];
   });
   const limits = { ...DEFAULT_LIMITS, ...config.limits };
-  const hidden = new Set([...(preset.hide ?? []), ...(config.hide ?? [])]);
+  const hidden = new Set(config.hide);
   // An explicit home belongs to one project; the default one is shared by all of them.
   const projectState = env.CE_KIT_HOME
     ? home
@@ -166,12 +165,12 @@ export async function loadSettings(overrides: Overrides = {}): Promise<Settings>
     home,
     projectState,
     ledger: resolveTyped(cwd, overrides.ledger || env.CE_KIT_LEDGER || join(projectState, 'ledger')),
-    configFiles: [userPath, project?.path].filter((path) => path !== undefined),
+    configFiles: [user?.path, project?.path].filter((path) => path !== undefined),
     project: found,
     plugins,
     required: config.required ?? [],
     isHidden: (tool, plugin) =>
-      hidden.has(tool) || ((preset.unlisted?.includes(plugin) ?? false) && !preset.show?.includes(tool)),
+      hidden.has(tool) || (preset.tools !== undefined && isBuiltIn(plugin) && !preset.tools.includes(tool)),
     binaries: Object.fromEntries(Object.entries(config.binaries ?? {}).map(([key, name]) => [key, onPath(name)])),
     searchFolders,
     sandbox: config.sandbox ?? 'auto',

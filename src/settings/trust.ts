@@ -1,9 +1,10 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { realPathOf, resolveTyped } from '../shared/files/paths.ts';
-import { isFile, isFolder, keyOf, sha256 } from '../shared/files/signature.ts';
-import { entriesOf, loadState, writeAtomically } from '../shared/files/store.ts';
+import { realPathOf, resolveTyped } from '../util/paths.ts';
+import { keyOf, sha256 } from '../util/signature.ts';
+import { loadState, writeAtomically } from '../util/store.ts';
 import type { ConfigFile } from './find.ts';
+import { filesUnder, withImports } from './plugin-files.ts';
 
 const TRUST_VERSION = 1;
 
@@ -16,34 +17,15 @@ export interface Approval {
 
 export const isLocalPlugin = (name: string): boolean => /^(\.{1,2}[\\/]|[\\/~]|[A-Za-z]:[\\/])/.test(name);
 
-function filesUnder(path: string): string[] {
-  if (!isFolder(path)) return [path];
-  return entriesOf(path)
-    .filter((name) => name !== 'node_modules' && name !== '.git')
-    .sort()
-    .flatMap((name) => filesUnder(join(path, name)));
-}
-
-/** A plugin file and what it imports by relative path, since an edit to either changes what runs. */
-function withLocalImports(paths: string[]): Record<string, string> {
-  const hashes: Record<string, string> = {};
-  for (let path = paths.shift(); path; path = paths.shift()) {
-    if (path in hashes) continue;
-    const bytes = isFile(path) ? readFileSync(path) : undefined;
-    hashes[path] = bytes ? sha256(bytes) : 'absent';
-    const imports = bytes?.toString().matchAll(/\b(?:from|import|require)[\s(]*['"](\.{1,2}\/[^'"\n]+)['"]/g) ?? [];
-    for (const [, imported = ''] of imports) paths.push(join(dirname(path), imported));
-  }
-  return hashes;
-}
-
 export function approvalFor(root: string, file: ConfigFile | undefined): Approval {
   const approval = { version: TRUST_VERSION, root: realPathOf(root), files: {} };
   if (!file) return approval;
   const { plugins = [] } = file.config;
   const local = (Array.isArray(plugins) ? plugins : Object.keys(plugins)).filter(isLocalPlugin);
   const folder = realPathOf(dirname(file.path));
-  const code = withLocalImports(local.flatMap((name) => filesUnder(resolveTyped(folder, name))));
+  // An edit to a file that a plugin imports changes what runs too.
+  const files = withImports(local.flatMap((name) => filesUnder(resolveTyped(folder, name))));
+  const code = Object.fromEntries([...files].map(([path, bytes]) => [path, bytes ? sha256(bytes) : 'absent']));
   return { ...approval, files: { [realPathOf(file.path)]: file.sha256, ...code } };
 }
 

@@ -6,9 +6,10 @@ import { Ajv2020 } from 'ajv/dist/2020.js';
 import { Kernel } from '../kernel/kernel.ts';
 import { admit } from '../kernel/load.ts';
 import type { Plugin } from '../plugin/manifest.ts';
+import { withPlainProperties } from '../plugin/properties.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { removeQuietly } from '../shared/files/store.ts';
-import { isObject } from '../shared/files/text.ts';
+import { removeQuietly } from '../util/store.ts';
+import { isObject } from '../util/text.ts';
 
 export interface PluginCase {
   name: string;
@@ -79,7 +80,7 @@ export function pluginTests(plugin: Plugin, table: PluginTable): PluginTest[] {
   const checkSchemas = async () => {
     const schemas = [
       plugin.optionsSchema,
-      ...(plugin.tools ?? []).flatMap((tool) => [tool.inputSchema, tool.resultSchema]),
+      ...(plugin.tools ?? []).flatMap((tool) => [withPlainProperties(tool.inputSchema), tool.resultSchema]),
     ];
     for (const schema of schemas) if (schema) ajv.compile(schema);
   };

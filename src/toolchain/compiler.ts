@@ -4,6 +4,7 @@ import type { Diagnostic } from './diagnostic.ts';
 import type { OptimizerSupport } from './optimizer.ts';
 import type { Language } from './program.ts';
 import type { SanitizerSupport } from './sanitizer.ts';
+import type { FamilyTraits } from './traits.ts';
 
 /** A program and the words that always follow it, as `cc` follows `zig`. */
 export interface Driver {
@@ -29,6 +30,10 @@ export interface Compiler {
   aliases?: string[];
   /** Programs that its drivers run, such as cc1. A change to one makes it another compiler. */
   parts?: string[];
+  /** Set by the host: the oldest family that its own extends. Compilers of one lineage share their bugs. */
+  lineage?: string;
+  /** Set by the host, from its family. */
+  takesGnuFlags?: boolean;
 }
 
 export type Output = 'asm' | 'ir' | 'preprocessed' | 'object' | 'executable' | 'syntax';
@@ -53,9 +58,9 @@ export interface BuildStep {
 }
 
 /** All that differs between kinds of compiler. Everything past `discover` is optional. */
-export interface CompilerFamily extends OptimizerSupport, SanitizerSupport {
+export interface CompilerFamily extends OptimizerSupport, SanitizerSupport, FamilyTraits {
   name: string;
-  /** A family whose members this one borrows where it has none of its own. */
+  /** A family whose members this one borrows where it has none of its own, and to which it is no second opinion. */
   extends?: string;
   /** Its installed compilers, the default one first. */
   discover(): Promise<Compiler[]>;
@@ -74,3 +79,5 @@ export interface CompilerFamily extends OptimizerSupport, SanitizerSupport {
 }
 
 export const COMPILERS: Slot<CompilerFamily> = { name: 'compilers' };
+
+export const lineageOf = ({ lineage, family }: Pick<Compiler, 'lineage' | 'family'>): string => lineage ?? family;

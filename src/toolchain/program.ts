@@ -45,3 +45,8 @@ export interface Program {
   /** Set when a project gave the flags. */
   project?: { buildDir: string; sourceDir?: string; configuration?: string; target?: string; test?: string };
 }
+
+export interface Pair {
+  suspect: Program;
+  reference: Program;
+}

@@ -13,6 +13,7 @@ export interface CompileCommand {
 export interface ProjectRequest {
   /** As the user gave it: absolute, or relative to the working folder or to a source folder. */
   file?: string;
+  projectDir?: string;
   buildDir?: string;
   configuration?: string;
   target?: string;

@@ -88,3 +88,5 @@ export interface SanitizerSupport {
   /** Runs a program, or a project's tests, in an interpreter that checks every step, as Miri does. */
   interpret?(subject: Program | { projectDir: string; run: RunSettings }): Promise<Detection>;
 }
+
+export type Detector = Sanitizer | 'valgrind';

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
+import { readArchive, writeArchive } from '../../src/evidence/archive.ts';
 import { importBundle } from '../../src/evidence/import.ts';
 import { DiskLedger } from '../../src/evidence/ledger.ts';
-import { readArchive, writeArchive } from '../../src/shared/bundle/archive.ts';
-import { sha256 } from '../../src/shared/files/signature.ts';
+import { sha256 } from '../../src/util/signature.ts';
 import { call, cli, folder, ROOT } from '../support/ce-kit.js';
 
 const OVERFLOW = readFileSync(join(ROOT, 'docs/examples/overflow.c'), 'utf8').replace('<limits.h>', '"own limits.h"');

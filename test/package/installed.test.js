@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
 import { call, cli, environment, folder, ROOT, writeFiles } from '../support/ce-kit.js';
+import { cmakeProject, preamble } from '../support/cmake.js';
 import { needs } from '../support/programs.js';
 
 const run = (cwd, program, ...args) => promisify(execFile)(program, args, { cwd, env: environment() });
@@ -114,4 +115,22 @@ needs('tcc')('the tcc package, installed beside it, serves compile, differential
   expect((await run(example, process.execPath, '--test', '--test-reporter=tap', 'plugin.test.js')).stdout).toContain(
     '# pass 4',
   );
+});
+
+needs(
+  'cmake',
+  'ninja',
+  'g++',
+)('the hardened package, installed beside it, aborts on a vector overrun in a CMake target', async () => {
+  await install(join(ROOT, 'docs/examples/ce-kit-plugin-hardened'), 'ce-kit-plugin-hardened');
+  const { root: cwd } = await cmakeProject({
+    'CMakeLists.txt': `${preamble('CXX')}add_library(at at.cpp)\ntarget_compile_definitions(at PRIVATE STEP=1)\nadd_executable(app main.cpp)\ntarget_link_libraries(app at)\n`,
+    'at.cpp': '#include <vector>\nint at(int n) { std::vector<int> v(2); v.reserve(9); return v[n * STEP] * 0; }\n',
+    'main.cpp': 'int at(int);\nint main(int n, char **) { return at(n); }\n',
+  });
+  const options = { bin, cwd, args: ['--plugins', 'ce-kit-plugin-hardened,gcc,cmake-fileapi'] };
+  expect((await call('run_hardened', { target: 'app', args: ['past'] }, options)).result.signal).toBe('SIGABRT');
+  expect((await call('run_hardened', { target: 'app' }, options)).result).toEqual({ exitCode: 0, signal: null });
+  const broken = await call('run_hardened', { source: 'int main() { return x; }', language: 'c++' }, options);
+  expect(broken.error.message).toMatch(/does not build: .*x. was not declared/);
 });

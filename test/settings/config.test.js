@@ -30,7 +30,7 @@ test.each([
   ['extends: projct', /no preset "projct"[\s\S]*Did you mean "project"/],
   ['a: 1\n b: [', /not valid YAML.*line 2/],
   ['{ "extends": "none" "hide": [] }', /not valid JSON: comma expected at line 1/],
-  ['$import: ./evil.js', /unknown key "\$import"/],
+  ['$import: ./evil.js', /uses \$import/],
   ['hide: !!js/function "function () {}"', /not valid YAML/],
 ])('%j is an error that names the cause', async (content, message) => {
   const { exitCode, stderr } = await cli(['tools'], { cwd: folder({ '.ce-kitrc': content }) });

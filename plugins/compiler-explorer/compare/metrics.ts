@@ -1,5 +1,5 @@
 import { z } from 'ce-kit/plugin';
-import { type AsmFunction, instructionsOf, splitInstruction } from '../../../src/shared/assembly/index.ts';
+import { type AsmFunction, splitInstruction } from 'ce-kit/toolchain';
 
 export const metricsSchema = z.object({
   bytes: z.int().optional(),
@@ -112,7 +112,10 @@ function stackBytes(parts: AsmFunction[], all: Instruction[], rules: Rules): num
 
 /** Counts over a function with its cold parts and clones. For a target with no rules, only its instructions. */
 export function metricsOf(parts: AsmFunction[], instructionSet: string): Metrics {
-  const all = parts.flatMap(instructionsOf).map(({ code }) => splitInstruction(code));
+  const all = parts
+    .flatMap(({ lines }) => lines)
+    .filter(({ kind }) => kind === 'instruction')
+    .map(({ code }) => splitInstruction(code));
   const rules = RULES[instructionSet];
   if (!rules) return { instructions: all.length };
   const own = new Set(parts.flatMap(({ lines }) => lines.flatMap(({ name }) => name ?? [])));

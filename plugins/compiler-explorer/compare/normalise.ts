@@ -1,4 +1,4 @@
-import { type AsmFunction, filterFunctions, type Listing, withNames } from '../../../src/shared/assembly/index.ts';
+import type { AsmLine, Listing } from 'ce-kit/toolchain';
 
 const STRING_OR_WORD = /"(?:[^"\\]|\\.)*"?|[\w.][\w.$]*|,\s*|\s+/g;
 /** Spellings of one directive that differ between compilers. */
@@ -8,8 +8,7 @@ const SAME_DIRECTIVE: Record<string, string> = { '.asciz': '.string', '.value': 
  * A function and the data that it uses, without what differs between two builds of the same code: comments, spacing,
  * and the numbers in labels. Labels are numbered afresh, code as .L1 and data as .D1.
  */
-export function normalised(listing: Listing, parts: AsmFunction[], names: Map<string, string>): string {
-  const lines = filterFunctions(listing, parts);
+export function normalised(lines: AsmLine[], listing: Listing): string {
   const renamed = new Map<string, string>();
   const counts = { L: 0, D: 0 };
   for (const { name } of lines) {
@@ -23,5 +22,5 @@ export function normalised(listing: Listing, parts: AsmFunction[], names: Map<st
     const tidy = code.replace(STRING_OR_WORD, rewrite).replace(/^\.\w+/, (word) => SAME_DIRECTIVE[word] ?? word);
     return kind === 'label' ? tidy : `  ${tidy}`;
   });
-  return withNames(`${text.join('\n')}\n`, names);
+  return `${text.join('\n')}\n`;
 }

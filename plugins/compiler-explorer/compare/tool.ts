@@ -1,9 +1,7 @@
-import { defineTool, type Terminal, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../../src/shared/annotations.ts';
-import { type AsmFunction, chooseFunctions, originOf, withNames } from '../../../src/shared/assembly/index.ts';
-import { pageArguments, pageFields, pageOf } from '../../../src/shared/paging.ts';
-import { unifiedDiff } from '../../../src/shared/unified-diff.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { BUILDS, defineTool, pageArguments, pageFields, pageOf, type Terminal, z } from 'ce-kit/plugin';
+import { ASSEMBLY, type AsmFunction, type Assembly, chooseFunctions, originOf } from 'ce-kit/toolchain';
+import { unifiedDiff } from '../../../src/util/unified-diff.ts';
+import { counted } from '../../../src/util/wording.ts';
 import { noSuchFunction } from '../compile/show-assembly.ts';
 import { type ExplorerContext, withInstance } from '../options.ts';
 import { metricsOf, metricsSchema } from './metrics.ts';
@@ -34,32 +32,33 @@ function groupsOf({ listing }: Built, wanted: string | undefined): Map<string, A
   return groups;
 }
 
-function sideOf(built: Built, parts: AsmFunction[] | undefined) {
+function sideOf(assembly: Assembly, built: Built, parts: AsmFunction[] | undefined) {
   if (!parts) return { variant: built.name, text: '', absent: true };
   const sizes = parts.map(({ label }) => built.bytes.get(label));
   const bytes = sizes.includes(undefined) ? undefined : sizes.reduce((sum = 0, size = 0) => sum + size, 0);
-  const text = normalised(built.listing, parts, built.names);
+  const text = built.readable(normalised(assembly.filterFunctions(built.listing, parts), built.listing));
   return { variant: built.name, text, bytes, ...metricsOf(parts, built.instructionSet) };
 }
 
 /** Other files can read exported data, so it counts even where no function here uses it. */
-function exportedDataOf({ listing, names }: Built): Map<string, AsmFunction[]> {
+function exportedDataOf({ listing, readable }: Built): Map<string, AsmFunction[]> {
   const blocks = [...listing.data.values()].filter(({ label }) => listing.exported.has(label));
   return new Map(
     blocks.map((block) => {
-      const name = `${withNames(block.label, names)} (data)`;
+      const name = `${readable(block.label)} (data)`;
       return [name, [{ ...block, symbol: block.label, name, places: [] }]];
     }),
   );
 }
 
-function compare(ctx: ExplorerContext, all: Built[], wanted: string | undefined) {
+async function compare(ctx: ExplorerContext, all: Built[], wanted: string | undefined) {
+  const assembly = await ctx.use(ASSEMBLY);
   const data = all.map((built) => (wanted ? new Map<string, AsmFunction[]>() : exportedDataOf(built)));
   const groups = all.map((built, index) => new Map([...groupsOf(built, wanted), ...(data[index] ?? [])]));
   const names = [...new Set(groups.flatMap((group) => [...group.keys()]))];
   const functions = names.map((name) => ({
     name,
-    sides: all.map((built, index) => sideOf(built, groups[index]?.get(name))),
+    sides: all.map((built, index) => sideOf(assembly, built, groups[index]?.get(name))),
   }));
   for (const index of all.keys())
     ctx.saveView(`asm-${index + 1}`, functions.map(({ sides }) => sides[index]?.text).join(''));
@@ -114,7 +113,7 @@ export const compareAssembly = defineTool({
       const summary = `${failed.name} does not compile, so nothing was compared.`;
       return { summary, problem: true, result: { variants, functions: [], total: 0 } };
     }
-    const compared = compare(ctx, all, input.function);
+    const compared = await compare(ctx, all, input.function);
     const functions = compared.map(({ isData, ...entry }) => entry);
     if (functions.length === 0) {
       const emitted = all.flatMap(({ listing }) => listing.functions);

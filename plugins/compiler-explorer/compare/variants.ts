@@ -1,13 +1,17 @@
 import { basename, dirname } from 'node:path';
 import { toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { type Listing, mangledIn, nameFunctions, parseListing } from '../../../src/shared/assembly/index.ts';
-import { compileUnit, describeFailure } from '../../../src/shared/build/build.ts';
-import { instructionSetOf } from '../../../src/shared/compilers/target.ts';
-import { programAtRevision } from '../../../src/shared/git/revision.ts';
-import { sourceArguments } from '../../../src/shared/program/arguments.ts';
-import { languageOfFile } from '../../../src/shared/program/language.ts';
-import { resolveProgram } from '../../../src/shared/program/resolve.ts';
+import {
+  ASSEMBLY,
+  DEMANGLER,
+  describeFailure,
+  instructionSetOf,
+  type Listing,
+  languageOfFile,
+  PROGRAMS,
+  type Program,
+  REVISIONS,
+  sourceArguments,
+} from 'ce-kit/toolchain';
 import { buildText, tripleOf, withoutLto } from '../compile/build-listing.ts';
 import { chooseCompiler } from '../compiler-choice.ts';
 import type { ExplorerContext } from '../options.ts';
@@ -30,7 +34,8 @@ export interface Built {
   name: string;
   failure?: string;
   listing: Listing;
-  names: Map<string, string>;
+  /** A text of this build's with its names demangled. */
+  readable(text: string): string;
   instructionSet: string;
   /** By symbol. Empty for a remote compiler. */
   bytes: Map<string, number>;
@@ -47,9 +52,10 @@ function inputOf(shared: Shared, { compiler = shared.compiler, options = '', sou
 
 async function buildHere(ctx: ExplorerContext, program: Program, name: string, original: string): Promise<Raw> {
   const [unit] = program.units;
+  const programs = await ctx.use(PROGRAMS);
   const [{ build, text }, object] = await Promise.all([
     buildText(ctx, program, 'asm', { lineInfo: true, intelSyntax: true }),
-    compileUnit(ctx, program.compiler, unit, 'object'),
+    programs.compile(program.compiler, unit, 'object'),
   ]);
   if (build.success && !object.success) ctx.noteLimitation(`${name} has no sizes: ${describeFailure(object)}`);
   const sizes = object.success ? (await measure(ctx, program, object.path)).functions : [];
@@ -76,8 +82,10 @@ async function buildRaw(ctx: ExplorerContext, shared: Shared, variant: Variant, 
     const { instructionSet } = choice.remote;
     return { name, failure: compiled.failure, text, instructionSet, bytes: new Map() };
   }
-  const today = await resolveProgram(ctx, { ...input, compiler: choice.compiler });
-  const program = withoutLto(ctx, revision ? await programAtRevision(ctx, today, revision) : today);
+  const programs = await ctx.use(PROGRAMS);
+  const today = await programs.resolve({ ...input, compiler: choice.compiler });
+  const revisions = await ctx.use(REVISIONS);
+  const program = withoutLto(ctx, revision ? await revisions.programAt(today, revision) : today);
   if (program.units.length > 1)
     ctx.noteLimitation(`Only ${basename(program.units[0].file)} is compared. Give "file" for another.`);
   return buildHere(ctx, program, name, today.units[0].file);
@@ -98,13 +106,16 @@ export async function buildVariants(ctx: ExplorerContext, shared: Shared, varian
   const all = await Promise.all(
     variants.map((variant, index) => buildRaw(ctx, shared, variant, nameOf(shared, variants, variant, index))),
   );
+  const demangler = await ctx.use(DEMANGLER);
+  const assembly = await ctx.use(ASSEMBLY);
   return Promise.all(
     all.map(async ({ text, ...raw }, index) => {
-      const listing = parseListing(text);
-      const used = listing.lines.flatMap(({ code }) => mangledIn(code));
+      const listing = assembly.parse(text);
+      const used = listing.lines.flatMap(({ code }) => demangler.mangledIn(code));
+      const names = await demangler.nameFunctions(listing, used);
       const isShared = all.some(({ name }, other) => other !== index && name === raw.name);
       const name = isShared ? `${raw.name} #${index + 1}` : raw.name;
-      return { ...raw, name, listing, names: await nameFunctions(ctx, listing, used) };
+      return { ...raw, name, listing, readable: (text) => demangler.withNames(text, names) };
     }),
   );
 }

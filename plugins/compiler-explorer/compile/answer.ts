@@ -1,6 +1,6 @@
 import type { Answer, Context, Limit } from 'ce-kit/plugin';
-import { describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { describeEnding } from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import type { Compiled, CompileInput, CompileResult } from './schema.ts';
 
 const ASM_LINES = 500;

@@ -1,11 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { type BuildOptions, compileUnit } from '../../../src/shared/build/build.ts';
-import { targetOf } from '../../../src/shared/compilers/target.ts';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { withoutOptions } from '../../../src/shared/flags/options.ts';
-import { mapFlags } from '../../../src/shared/program/variants.ts';
+import { type BuildOptions, mapFlags, PROGRAMS, type Program, targetOf, withoutOptions } from 'ce-kit/toolchain';
+import { isFile } from '../../../src/util/signature.ts';
 
 const LTO = /^-flto(=|$)/;
 
@@ -26,7 +22,8 @@ export async function buildText(
   output: 'asm' | 'ir' | 'preprocessed',
   options: BuildOptions,
 ) {
-  const build = await compileUnit(ctx, program.compiler, program.units[0], output, options);
+  const programs = await ctx.use(PROGRAMS);
+  const build = await programs.compile(program.compiler, program.units[0], output, options);
   // Flags such as -fsyntax-only leave no output.
   return { build, text: build.success && isFile(build.path) ? readFileSync(build.path, 'utf8') : '' };
 }

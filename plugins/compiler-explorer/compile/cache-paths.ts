@@ -1,17 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Program, Unit } from 'ce-kit/toolchain';
-import { isFolder, signatureOf } from '../../../src/shared/files/signature.ts';
-import { entriesOf } from '../../../src/shared/files/store.ts';
-import { groupOptions } from '../../../src/shared/flags/options.ts';
-import { parseMakeRule } from '../../../src/shared/includes/make-rule.ts';
+import { groupOptions, HEADERS, type Headers, includeOf, type Program, type Unit } from 'ce-kit/toolchain';
+import { isFolder, signatureOf } from '../../../src/util/signature.ts';
+import { entriesOf } from '../../../src/util/store.ts';
 import { parseSearchPath, probedHeaders } from './dependencies.ts';
 
 /** With these the compiler reads files that it does not report, reports elsewhere, or prints timings. */
 const UNTRACKED_FLAG =
   /^(-M|-B|-F|--?specs|-iprefix|-iwith|-iframework|-I[=-]|-include-pch|-Wa,|-Xassembler|-Xclang|--extern|-L|-f(auto-profile|profile|branch-prob|memory-profile|(cxx-)?module|prebuilt|plugin|pass-plugin|time-|mem-report|randomize-layout|sanitize-.*list|xray-.*list|basic-block-sections=list|thinlto))/;
-const HEADER_FOLDER = /^(-I|-isystem|-iquote|-idirafter)(.*)$/s;
 const MOVES_SYSTEM_HEADERS = /^(--?target|--sysroot|-isysroot|-m(32|64|x32|abi|arch|cpu|float)|-stdlib|-nostd|--gcc)/;
 const MAX_REMEMBERED = 20_000;
 
@@ -44,11 +41,12 @@ function scan(path: string): string[] | undefined {
 }
 
 function ownFolders({ flags, directory }: Unit): string[] {
-  return groupOptions(flags).flatMap(([name = '', value]) => {
+  return groupOptions(flags).flatMap((option) => {
+    const include = includeOf(option);
+    if (!include) return [];
+    const path = resolve(directory, include.path);
     // A forced header is looked for first where the compiler runs.
-    if (/^--?(include|imacros)/.test(name)) return [directory, dirname(resolve(directory, value ?? '.'))];
-    const attached = HEADER_FOLDER.exec(name)?.[2];
-    return attached === undefined ? [] : [resolve(directory, value ?? attached)];
+    return include.role === 'forced' ? [directory, dirname(path)] : [path];
   });
 }
 
@@ -82,10 +80,14 @@ export function dependencyFileFor(ctx: Context<unknown>, { file, language }: Uni
   return language === 'llvm-ir' || /\.(ii?|s)$/.test(file) ? undefined : join(ctx.scratch(), 'read.d');
 }
 
-function filesRead({ file, directory }: Unit, dependencyFile: string | undefined): string[] | undefined {
+function filesRead(
+  headers: Headers,
+  { file, directory }: Unit,
+  dependencyFile: string | undefined,
+): string[] | undefined {
   if (!dependencyFile) return [file];
   try {
-    const listed = parseMakeRule(readFileSync(dependencyFile, 'utf8'));
+    const listed = headers.parseMakeRule(readFileSync(dependencyFile, 'utf8'));
     return listed.length > 0 ? [file, ...listed.map((path) => resolve(directory, path))] : undefined;
   } catch {
     return undefined;
@@ -100,7 +102,7 @@ export async function cachePaths(
   source: string | undefined,
 ): Promise<string[] | undefined> {
   const [unit] = program.units;
-  const read = filesRead(unit, dependencyFile);
+  const read = filesRead(await ctx.use(HEADERS), unit, dependencyFile);
   if (!read || unit.flags.some((flag) => UNTRACKED_FLAG.test(flag))) return undefined;
   const scratch = ctx.scratch() + sep;
   const files = [...new Set(read)].filter((path) => !path.startsWith(scratch));

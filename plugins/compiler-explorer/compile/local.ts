@@ -1,12 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve, sep } from 'node:path';
-import type { Diagnostic, Program } from 'ce-kit/toolchain';
-import { chooseFunctions } from '../../../src/shared/assembly/index.ts';
-import { type Build, buildExecutable, compileUnit, describeFailure } from '../../../src/shared/build/build.ts';
-import { runExecutable } from '../../../src/shared/build/run.ts';
-import { familyOf } from '../../../src/shared/compilers/registry.ts';
-import { addFlags, atLevel, describeBuild } from '../../../src/shared/program/variants.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import {
+  addFlags,
+  atLevel,
+  type Build,
+  chooseFunctions,
+  type Diagnostic,
+  describeBuild,
+  describeFailure,
+  PROGRAMS,
+  type Program,
+  REGISTRY,
+} from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import type { ExplorerContext } from '../options.ts';
 import { measure } from '../sizes.ts';
 import { buildText, tripleOf, withoutLto } from './build-listing.ts';
@@ -66,10 +72,11 @@ async function buildOutput(job: Job): Promise<{ build: Build; show(): Promise<Sh
   const { ctx, input, filters, program, dependencyFile } = job;
   const [unit] = program.units;
   const options = { folder: ctx.scratch(), dependencyFile };
+  const programs = await ctx.use(PROGRAMS);
   if (input.output === 'object' || input.output === 'executable') {
     const build = await (input.output === 'object'
-      ? compileUnit(ctx, program.compiler, unit, 'object', options)
-      : buildExecutable(ctx, program));
+      ? programs.compile(program.compiler, unit, 'object', options)
+      : programs.build(program));
     return { build, show: () => showSizes(job, build) };
   }
   const output = unit.flags.includes('-E') ? 'preprocessed' : input.output;
@@ -113,7 +120,8 @@ async function withPossibleOutput(
   input: CompileInput,
   { compiler }: Program,
 ): Promise<CompileInput> {
-  if (input.output !== 'asm' || (await familyOf(ctx, compiler)).outputs?.includes('asm') !== false) return input;
+  const registry = await ctx.use(REGISTRY);
+  if (input.output !== 'asm' || (await registry.familyOf(compiler)).outputs?.includes('asm') !== false) return input;
   ctx.noteLimitation(`${compiler.name} writes no assembly, so this shows its object file.`);
   return { ...input, output: 'object' };
 }
@@ -130,9 +138,10 @@ export async function compileLocally(
   const isTracked = !input.execute && !isLinked && !input.libraries?.length;
   const dependencyFile = isTracked ? dependencyFileFor(ctx, program.units[0]) : undefined;
   const job = { ctx, input, filters, program: isLinked ? program : withoutLto(ctx, program), dependencyFile };
+  const programs = await ctx.use(PROGRAMS);
   const [{ build, show }, executable] = await Promise.all([
     buildOutput(job),
-    input.execute && !isLinked ? buildExecutable(ctx, program) : undefined,
+    input.execute && !isLinked ? programs.build(program) : undefined,
   ]);
   const linked = executable ?? build;
   const failed = [build, linked].find(({ success }) => !success);
@@ -145,6 +154,6 @@ export async function compileLocally(
     const paths = isTracked ? await cachePaths(ctx, program, dependencyFile, input.source) : undefined;
     return { ...describe(program, build), shown, cachePaths: paths };
   }
-  const { exitCode, signal, stoppedBy, passed, stdout, stderr } = await runExecutable(ctx, program, linked.path);
+  const { exitCode, signal, stoppedBy, passed, stdout, stderr } = await programs.run({ program, path: linked.path });
   return { ...describe(program, linked), shown, run: { exitCode, signal, stoppedBy, passed, stdout, stderr } };
 }

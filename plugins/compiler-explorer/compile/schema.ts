@@ -1,6 +1,5 @@
 import { z } from 'ce-kit/plugin';
-import { diagnosticSchema } from '../../../src/shared/compilers/schemas.ts';
-import { programArguments } from '../../../src/shared/program/arguments.ts';
+import { diagnosticSchema, programArguments } from 'ce-kit/toolchain';
 import { languageArgument } from '../languages.ts';
 import { librariesArgument } from '../libraries.ts';
 

@@ -2,27 +2,22 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type Context, nearest, toolFailure } from 'ce-kit/plugin';
 import {
+  ASSEMBLY,
   type AsmFunction,
   type AsmLine,
-  type Candidate,
   chooseFunctions,
-  filterFunctions,
-  filterListing,
-  formatLine,
+  DEMANGLER,
   isSameFile,
   type Listing,
-  mangledIn,
-  nameFunctions,
+  type NamedFunction,
   originOf,
-  type Place,
-  parseListing,
   parsePlace,
+  type SourceLine,
   sourceNameOf,
-  withNames,
-} from '../../../src/shared/assembly/index.ts';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { decodeText } from '../../../src/shared/files/text.ts';
-import { counted } from '../../../src/shared/wording.ts';
+} from 'ce-kit/toolchain';
+import { isFile } from '../../../src/util/signature.ts';
+import { decodeText } from '../../../src/util/text.ts';
+import { counted } from '../../../src/util/wording.ts';
 import type { AllFilters, Shown } from './schema.ts';
 
 const NAMES_OFFERED = 12;
@@ -31,14 +26,14 @@ export interface Showing {
   filters: AllFilters;
   function?: string;
   /** Set to interleave the source. */
-  sourceText?: (place: Place) => string | undefined;
+  sourceText?: (place: SourceLine) => string | undefined;
   mainFile: string;
   /** Lists the same file at -O0, to tell a function that was inlined from one that never was there. */
   unoptimised(): Promise<string>;
 }
 
 /** Source lines from disk, each file read once. */
-export function sourceReader(pathOf: (file: string) => string): (place: Place) => string | undefined {
+export function sourceReader(pathOf: (file: string) => string): (place: SourceLine) => string | undefined {
   const files = new Map<string, string[]>();
   return ({ file, line }) => {
     if (!files.has(file))
@@ -48,8 +43,8 @@ export function sourceReader(pathOf: (file: string) => string): (place: Place) =
 }
 
 /** Each line's text, with a comment wherever the source line changes. */
-export function interleave(lines: { text: string; source?: Place }[], sourceText: Showing['sourceText']): string {
-  let last: Place | undefined;
+export function interleave(lines: { text: string; source?: SourceLine }[], sourceText: Showing['sourceText']): string {
+  let last: SourceLine | undefined;
   return lines
     .map(({ text, source }) => {
       if (!sourceText || !source || (source.line === last?.line && source.file === last.file)) return text;
@@ -60,7 +55,7 @@ export function interleave(lines: { text: string; source?: Place }[], sourceText
     .join('\n');
 }
 
-export function noSuchFunction(wanted: string, all: Candidate[], why = '') {
+export function noSuchFunction(wanted: string, all: NamedFunction[], why = '') {
   const names = [...new Set(all.map(({ symbol, name = symbol }) => sourceNameOf(name)))].filter(Boolean);
   const offered = [...new Set([...nearest(wanted, names), ...names])].slice(0, NAMES_OFFERED);
   const there = names.length > 0 ? `There is code for: ${offered.join(', ')}` : 'There is no code for any function';
@@ -80,7 +75,7 @@ function findInlined(listing: Listing, plain: Listing, wanted: string): Shown {
       [...listing.functions, ...plain.functions],
       'An unused inline or static function, a template that is not instantiated and an always_inline one get none.',
     );
-  const keyOf = ({ file, line }: Place) => `${line}:${file}`;
+  const keyOf = ({ file, line }: SourceLine) => `${line}:${file}`;
   const own = new Set(originals.flatMap(({ places }) => places.map(keyOf)));
   const holders = listing.functions.filter(({ places }) => places.some((place) => own.has(keyOf(place))));
   const inlinedInto = [...new Set(holders.map(({ name }) => name))];
@@ -96,9 +91,11 @@ async function select(ctx: Context<unknown>, listing: Listing, wanted: string, s
   const chosen = chooseFunctions(listing.functions, wanted);
   const line = parsePlace(wanted.trim())?.line;
   if (chosen.some(({ places }) => line === undefined || places.some((place) => place.line === line))) return chosen;
+  const assembly = await ctx.use(ASSEMBLY);
   // A line without code may lie in a function that is gone, whose neighbour must not be taken for it.
-  const plain = parseListing(await showing.unoptimised());
-  await nameFunctions(ctx, plain);
+  const plain = assembly.parse(await showing.unoptimised());
+  const demangler = await ctx.use(DEMANGLER);
+  await demangler.nameFunctions(plain);
   const meant = new Set(chooseFunctions(plain.functions, wanted).map(({ name }) => sourceNameOf(name)));
   const confirmed = chosen.filter(({ name }) => meant.size === 0 || meant.has(sourceNameOf(name)));
   return confirmed.length > 0 ? confirmed : findInlined(listing, plain, wanted);
@@ -116,20 +113,23 @@ const countInstructions = (lines: AsmLine[]): string =>
 export async function showAssembly(ctx: Context<unknown>, raw: string, showing: Showing): Promise<Shown> {
   const { filters, function: wanted, sourceText, mainFile } = showing;
   if (!raw) return { what: 'no output', text: '' };
-  const listing = parseListing(raw);
+  const assembly = await ctx.use(ASSEMBLY);
+  const listing = assembly.parse(raw);
   const isUsers = ({ places }: AsmFunction) =>
     places.length === 0 || places.some(({ file }) => isSameFile(file, mainFile));
   const print = (lines: AsmLine[]) =>
     interleave(
-      lines.map((line) => ({ text: formatLine(line, filters.trim), source: line.source })),
+      lines.map((line) => ({ text: assembly.format([line], filters.trim), source: line.source })),
       sourceText,
     );
   const kept = filters.libraryCode ? listing.functions.filter(isUsers) : undefined;
-  const lines = filterListing(listing, filters, kept);
+  const lines = assembly.filter(listing, filters, kept);
   const whole = print(lines);
-  const symbols = filters.demangle ? mangledIn(whole) : [];
-  const names = symbols.length > 0 || wanted ? await nameFunctions(ctx, listing, symbols) : new Map<string, string>();
-  const readable = (text: string) => (filters.demangle ? withNames(text, names) : text);
+  const demangler = await ctx.use(DEMANGLER);
+  const symbols = filters.demangle ? demangler.mangledIn(whole) : [];
+  const names =
+    symbols.length > 0 || wanted ? await demangler.nameFunctions(listing, symbols) : new Map<string, string>();
+  const readable = (text: string) => (filters.demangle ? demangler.withNames(text, names) : text);
   const text = readable(whole);
   ctx.saveView('asm', text && `${text}\n`);
 
@@ -143,7 +143,7 @@ export async function showAssembly(ctx: Context<unknown>, raw: string, showing: 
   }
   const chosen = await select(ctx, listing, wanted, showing);
   if (!Array.isArray(chosen)) return chosen;
-  const part = filterFunctions(listing, chosen, filters);
+  const part = assembly.filterFunctions(listing, chosen, filters);
   return {
     what: `${countInstructions(part)} in ${describeFunctions(chosen)}`,
     text: readable(print(part)),

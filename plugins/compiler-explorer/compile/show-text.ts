@@ -1,7 +1,6 @@
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import { chooseFunctions, demangle } from '../../../src/shared/assembly/index.ts';
-import { functionsOfIr } from '../../../src/shared/llvm/ir.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { chooseFunctions, DEMANGLER, functionsOfIr } from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import type { Shown } from './schema.ts';
 import { noSuchFunction } from './show-assembly.ts';
 
@@ -35,10 +34,8 @@ export async function showText(
     throw toolFailure('INVALID_INPUT', '"function" does not apply to preprocessed source.', 'Leave it out.');
 
   const found = isLlvmIr(text) ? functionsOfIr(text) : functionsOfDump(text);
-  const names = await demangle(
-    ctx,
-    found.map(({ symbol }) => symbol),
-  );
+  const demangler = await ctx.use(DEMANGLER);
+  const names = await demangler.demangle(found.map(({ symbol }) => symbol));
   const all = found.map((one) => ({ ...one, name: names.get(one.symbol) ?? one.symbol }));
   const chosen = chooseFunctions(all, wanted);
   if (chosen.length === 0) throw noSuchFunction(wanted, all, 'It may have been inlined. In IR, choose by name.');

@@ -1,5 +1,5 @@
 import { defineTool } from 'ce-kit/plugin';
-import { resolveProgram } from '../../../src/shared/program/resolve.ts';
+import { PROGRAMS } from 'ce-kit/toolchain';
 import { chooseCompiler } from '../compiler-choice.ts';
 import { spelledLanguage } from '../languages.ts';
 import { withLibraries } from '../libraries.ts';
@@ -24,9 +24,16 @@ export const compile = defineTool({
     if (choice.remote) return answerOf(ctx, input, await compileRemotely(ctx, input, filters, choice.remote));
     const { compiler, language } = choice;
     const whole = input.execute || input.output === 'executable';
-    const resolved = await resolveProgram(ctx, { ...input, compiler, language }, { whole });
+    const programs = await ctx.use(PROGRAMS);
+    const resolved = await programs.resolve({ ...input, compiler, language }, { whole });
     const program = await withLibraries(ctx, resolved, input.libraries);
     return answerOf(ctx, input, await compileLocally(ctx, input, filters, program));
   },
   render: renderCompile,
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    compile: typeof compile;
+  }
+}

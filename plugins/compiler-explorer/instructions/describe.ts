@@ -1,4 +1,4 @@
-import { splitInstruction } from '../../../src/shared/assembly/index.ts';
+import { splitInstruction } from 'ce-kit/toolchain';
 import { amd64 } from './amd64.ts';
 import { aarch64, arm32 } from './arm.ts';
 import { llvm } from './llvm.ts';

@@ -1,7 +1,5 @@
-import { defineTool, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../../src/shared/annotations.ts';
-import { splitInstruction } from '../../../src/shared/assembly/index.ts';
-import { instructionSetOf } from '../../../src/shared/compilers/target.ts';
+import { defineTool, didYouMean, READS, toolFailure, z } from 'ce-kit/plugin';
+import { instructionSetOf, splitInstruction } from 'ce-kit/toolchain';
 import { type ExplorerContext, withInstance } from '../options.ts';
 import { instanceUrl, request, shaped, WAITS_FOR_TRUST, waitsForTrust } from '../remote/client.ts';
 import { describeInstruction, INSTRUCTION_SETS, tableOf } from './describe.ts';

@@ -1,5 +1,5 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import { isObject } from '../../../src/shared/files/text.ts';
+import { isObject } from '../../../src/util/text.ts';
 import { inflateLzString } from './lz-string.ts';
 import { parseRison } from './rison.ts';
 

@@ -1,9 +1,6 @@
 import { defineTool, toolFailure, z } from 'ce-kit/plugin';
-import type { Compiler } from 'ce-kit/toolchain';
-import { findCompiler, selectCompiler } from '../../../src/shared/compilers/registry.ts';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
-import { sourceArguments } from '../../../src/shared/program/arguments.ts';
-import { languageOfFile } from '../../../src/shared/program/language.ts';
+import { type Compiler, languageOfFile, lineageOf, REGISTRY, sourceArguments } from 'ce-kit/toolchain';
+import { compareVersions } from '../../../src/util/versions.ts';
 import { chooseCompiler, listHint } from '../compiler-choice.ts';
 import { languageArgument, remoteLanguage, spelledLanguage } from '../languages.ts';
 import {
@@ -16,7 +13,7 @@ import {
 import { type ExplorerContext, withInstance } from '../options.ts';
 import { remoteCompilers, remoteLibraries } from '../remote/catalogue.ts';
 import { instanceUrl, request, shaped, WAITS_FOR_TRUST, waitsForTrust } from '../remote/client.ts';
-import { PUBLIC_ID, publicIdOf } from '../remote/public-ids.ts';
+import { PUBLIC_ID } from '../remote/public-ids.ts';
 import { optionsTextOf, sourceTextOf } from '../source-text.ts';
 import { encodeLink } from './decode.ts';
 
@@ -28,7 +25,7 @@ const SAFE_LINK_LENGTH = 8000;
 async function nearestOnInstance(ctx: ExplorerContext, installed: Compiler, language: string) {
   const kin = (await remoteCompilers(ctx))
     .filter(({ lang, instructionSet }) => lang === language && instructionSet === installed.instructionSet)
-    .filter(({ name, semver }) => /^\d/.test(semver) && name.toLowerCase().includes(installed.family))
+    .filter(({ name, semver }) => /^\d/.test(semver) && name.toLowerCase().includes(lineageOf(installed)))
     .sort((a, b) => compareVersions(a.semver, b.semver) || a.name.length - b.name.length);
   const [major = 0, minor = 0] = installed.version.split('.').map(Number);
   const distance = ({ semver }: { semver: string }) => {
@@ -40,11 +37,15 @@ async function nearestOnInstance(ctx: ExplorerContext, installed: Compiler, lang
 
 async function compilerForLink(ctx: ExplorerContext, wanted: string | undefined, language: string): Promise<string> {
   const isOffline = !instanceUrl(ctx);
-  if (isOffline && wanted && PUBLIC_ID.test(wanted) && !(await findCompiler(ctx, wanted))) return wanted;
+  const registry = await ctx.use(REGISTRY);
+  if (isOffline && wanted && PUBLIC_ID.test(wanted) && !(await registry.find(wanted))) return wanted;
   const choice = await chooseCompiler(ctx, wanted, language);
   if (choice.remote) return choice.remote.id;
-  const installed = await selectCompiler(ctx, choice.compiler, choice.language ?? 'c');
-  const id = isOffline ? publicIdOf(installed, language) : await nearestOnInstance(ctx, installed, language);
+  const installed = await registry.select(choice.compiler, choice.language ?? 'c');
+  const { explorerId } = await registry.familyOf(installed);
+  const id = isOffline
+    ? explorerId?.(installed, choice.language ?? 'c')
+    : await nearestOnInstance(ctx, installed, language);
   if (!id)
     throw toolFailure(
       'NOT_FOUND',
@@ -91,7 +92,7 @@ export const generateShortUrl = defineTool({
     offline: z.boolean().describe('The link carries its content, and nothing was sent anywhere'),
   }),
   async run(input, ctx: ExplorerContext) {
-    const source = sourceTextOf(ctx, input);
+    const source = await sourceTextOf(ctx, input);
     const language = input.language ? spelledLanguage(input.language) : languageOfFile(input.file ?? '');
     if (!language) throw toolFailure('INVALID_INPUT', '"language" is missing.', 'Give it: c, c++, rust or llvm-ir.');
     const compiler = await compilerForLink(ctx, input.compiler, language);

@@ -1,6 +1,5 @@
-import { defineTool, messageOf, toolFailure, z } from 'ce-kit/plugin';
-import { READS } from '../../../src/shared/annotations.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { defineTool, messageOf, READS, toolFailure, z } from 'ce-kit/plugin';
+import { counted } from '../../../src/util/wording.ts';
 import { type ExplorerContext, withInstance } from '../options.ts';
 import { instanceUrl, noInstance, request } from '../remote/client.ts';
 import { decodeLink } from './decode.ts';

@@ -1,7 +1,10 @@
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/';
 const [BYTE, WIDE_CHARACTER, END] = [0, 1, 2];
 
-/** Undoes lz-string's base64 form: LZW whose first three codes bring in a new character or end the text. */
+/**
+ * Undoes lz-string's base64 form: LZW whose first three codes bring in a new character or end the text.
+ * The lz-string package cannot serve: it has no bound on its output, and a short link can unpack to gigabytes.
+ */
 export function inflateLzString(packed: string, maxLength: number): string {
   let position = 0;
   const read = (width: number): number => {

@@ -1,6 +1,6 @@
 import { z } from 'ce-kit/plugin';
-import { isObject } from '../../../src/shared/files/text.ts';
-import { shellWords } from '../../../src/shared/flags/words.ts';
+import { shellWords } from '../../../src/util/shell-words.ts';
+import { isObject } from '../../../src/util/text.ts';
 import { DEFAULT_FILTERS, filtersSchema } from '../compile/schema.ts';
 import { spelledLanguage } from '../languages.ts';
 import { librariesArgument } from '../libraries.ts';

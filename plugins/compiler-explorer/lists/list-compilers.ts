@@ -1,10 +1,7 @@
-import { defineTool, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import type { Compiler } from 'ce-kit/toolchain';
-import { READS } from '../../../src/shared/annotations.ts';
-import { installedCompilers } from '../../../src/shared/compilers/registry.ts';
-import { instructionSetOf } from '../../../src/shared/compilers/target.ts';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { defineTool, didYouMean, READS, toolFailure, z } from 'ce-kit/plugin';
+import { type Compiler, instructionSetOf, REGISTRY } from 'ce-kit/toolchain';
+import { compareVersions } from '../../../src/util/versions.ts';
+import { counted } from '../../../src/util/wording.ts';
 import { REMOTE_PREFIX, unknownLanguage } from '../compiler-choice.ts';
 import { isLocalLanguage, languageArgument, spelledLanguage } from '../languages.ts';
 import { type ExplorerContext, withInstance } from '../options.ts';
@@ -32,20 +29,20 @@ const entrySchema = details.partial().extend({
 /** `line` is the series of releases that it belongs to, and `words` what else `match` may find. */
 type Entry = z.output<typeof entrySchema> & z.output<typeof details> & { line: string; words: string[] };
 
-function trackOf(version: string, family: string): Entry['releaseTrack'] {
+function trackOf(version: string, snapshotsSince = Infinity): Entry['releaseTrack'] {
   if (/trunk|nightly|git|snapshot|dev/i.test(version)) return 'nightly';
   if (/beta|alpha|rc|pre/i.test(version)) return 'prerelease';
-  // gcc, and LLVM since 18, number the development before a first release x.0.
   const [major = 0, minor] = version.split('.').map(Number);
-  return minor === 0 && major >= ({ gcc: 5, clang: 18 }[family] ?? Infinity) ? 'nightly' : 'stable';
+  return minor === 0 && major >= snapshotsSince ? 'nightly' : 'stable';
 }
 
-function localEntry(ctx: ExplorerContext, compiler: Compiler): Entry {
+async function localEntry(ctx: ExplorerContext, compiler: Compiler): Promise<Entry> {
+  const { snapshotsSince } = await (await ctx.use(REGISTRY)).familyOf(compiler);
   const { id, name, family, version, target, instructionSet, native, drivers, aliases = [] } = compiler;
   const { emulators } = ctx.host;
   return {
     ...{ id, name, languages: Object.keys(drivers), family, version, instructionSet, target },
-    releaseTrack: trackOf(version, family),
+    releaseTrack: trackOf(version, snapshotsSince),
     supportsExecute: native || target in emulators || instructionSet in emulators,
     supportsBinary: true,
     path: Object.values(drivers)[0]?.binary.path,
@@ -59,7 +56,7 @@ function remoteEntry(compiler: RemoteCompiler, taken: Set<string>): Entry {
   return {
     id: taken.has(id) ? REMOTE_PREFIX + id : id,
     ...{ name, remote: true, languages: [lang], family: compilerType, version: semver, instructionSet },
-    releaseTrack: TRACKS.find((track) => track === compiler.releaseTrack) ?? trackOf(semver || name, ''),
+    releaseTrack: TRACKS.find((track) => track === compiler.releaseTrack) ?? trackOf(semver || name),
     ...{ supportsExecute, supportsBinary },
     line: `remote ${lang} ${instructionSet} ${compiler.group} ${compilerType}`,
     words: ['remote'],
@@ -111,9 +108,13 @@ export const listCompilers = defineTool({
     droppedExperimental: z.int().optional().describe('Forks that includeExperimental would add'),
   }),
   async run(input, ctx: ExplorerContext) {
-    const [installed, remote] = await Promise.all([installedCompilers(ctx), unlessDown(ctx, remoteCompilers(ctx))]);
+    const registry = await ctx.use(REGISTRY);
+    const [installed, remote] = await Promise.all([registry.installed(), unlessDown(ctx, remoteCompilers(ctx))]);
     const taken = new Set(installed.flatMap(({ id, family, aliases = [] }) => [id, family, ...aliases]));
-    const all = [...installed.map((one) => localEntry(ctx, one)), ...remote.map((one) => remoteEntry(one, taken))];
+    const all = [
+      ...(await Promise.all(installed.map((one) => localEntry(ctx, one)))),
+      ...remote.map((one) => remoteEntry(one, taken)),
+    ];
 
     const language = input.language && spelledLanguage(input.language);
     let entries = language ? all.filter(({ languages }) => languages.includes(language)) : all;

@@ -1,9 +1,6 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { LANGUAGES } from 'ce-kit/toolchain';
-import { READS } from '../../../src/shared/annotations.ts';
-import { installedCompilers, selectCompiler } from '../../../src/shared/compilers/registry.ts';
-import { EXTENSIONS } from '../../../src/shared/program/language.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { EXTENSIONS, LANGUAGES, REGISTRY } from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import { isLocalLanguage } from '../languages.ts';
 import { type ExplorerContext, withInstance } from '../options.ts';
 import { remoteCompilers, remoteLanguages, unlessDown } from '../remote/catalogue.ts';
@@ -29,8 +26,9 @@ export const listLanguages = defineTool({
     total: z.int(),
   }),
   async run(_, ctx: ExplorerContext) {
+    const registry = await ctx.use(REGISTRY);
     const [installed, remote, offered] = await Promise.all([
-      installedCompilers(ctx),
+      registry.installed(),
       unlessDown(ctx, remoteCompilers(ctx)),
       unlessDown(ctx, remoteLanguages(ctx)),
     ]);
@@ -41,7 +39,7 @@ export const listLanguages = defineTool({
         const fallback = offered.find((language) => language.id === id)?.defaultCompiler || undefined;
         return {
           ...{ id, name: NAMES[id], extensions: EXTENSIONS[id] },
-          defaultCompiler: count > 0 ? (await selectCompiler(ctx, undefined, id)).id : fallback,
+          defaultCompiler: count > 0 ? (await registry.select(undefined, id)).id : fallback,
           compilerCount: count + remoteCount(id),
           remote: (count === 0 && remoteCount(id) > 0) || undefined,
         };

@@ -1,6 +1,5 @@
-import { defineTool, z } from 'ce-kit/plugin';
-import { READS } from '../../../src/shared/annotations.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { defineTool, READS, z } from 'ce-kit/plugin';
+import { counted } from '../../../src/util/wording.ts';
 import { unknownLanguage } from '../compiler-choice.ts';
 import { isLocalLanguage, languageArgument, spelledLanguage } from '../languages.ts';
 import { type Library, localLibraries, withVersions } from '../libraries.ts';

@@ -1,6 +1,5 @@
-import { z } from 'ce-kit/plugin';
-import { hasVersionPrefix } from '../../../src/shared/compilers/version.ts';
-import { pageFields, pageOf } from '../../../src/shared/paging.ts';
+import { pageFields, pageOf, z } from 'ce-kit/plugin';
+import { hasVersionPrefix } from '../../../src/util/versions.ts';
 
 const MOST_LISTED = 200;
 const NUMBER = /^\d+(\.\d+)*$/;

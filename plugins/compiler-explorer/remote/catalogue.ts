@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { isFailure, z } from 'ce-kit/plugin';
-import { keyOf } from '../../../src/shared/files/signature.ts';
-import { loadState, saveState } from '../../../src/shared/files/store.ts';
-import { once } from '../../../src/shared/once.ts';
+import { once } from '../../../src/util/once.ts';
+import { keyOf } from '../../../src/util/signature.ts';
+import { loadState, saveState } from '../../../src/util/store.ts';
 import { remoteLanguage, spelledLanguage } from '../languages.ts';
 import type { ExplorerContext } from '../options.ts';
 import { instanceUrl, request, shaped, WAITS_FOR_TRUST, waitsForTrust } from './client.ts';

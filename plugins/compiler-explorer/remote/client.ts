@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isFailure, messageOf, toolFailure } from 'ce-kit/plugin';
-import { isObject } from '../../../src/shared/files/text.ts';
-import { readBody } from '../../../src/shared/http-body.ts';
+import { readBody } from '../../../src/util/http-body.ts';
+import { isObject } from '../../../src/util/text.ts';
 import type { ExplorerContext } from '../options.ts';
 
 const ATTEMPTS = 3;

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { toolFailure, z } from 'ce-kit/plugin';
-import { formatDiagnostic, parseDiagnostics } from '../../../src/shared/compilers/diagnostics.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { formatDiagnostic, parseDiagnostics } from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import { type AllFilters, type Compiled, type CompileInput, DEFAULT_FILTERS, type Shown } from '../compile/schema.ts';
 import { interleave, showAssembly } from '../compile/show-assembly.ts';
 import { showText } from '../compile/show-text.ts';
@@ -56,7 +56,7 @@ async function send(ctx: ExplorerContext, compiler: RemoteCompiler, input: Compi
   const known = input.libraries?.length ? await remoteLibraries(ctx, compiler.lang) : [];
   const variables = Object.entries(input.env ?? {}).map(([name, value]) => ({ name, value }));
   const reply = await request(ctx, `/api/compiler/${encodeURIComponent(compiler.id)}/compile`, {
-    source: sourceTextOf(ctx, input),
+    source: await sourceTextOf(ctx, input),
     lang: remoteLanguage(compiler.lang),
     // It would otherwise repeat an earlier run's output.
     bypassCache: input.execute ? 2 : 0,
@@ -135,7 +135,7 @@ async function show(
     if (text) return showText(ctx, text, input.output, { ...input, language: compiler.lang });
     throw toolFailure('UNAVAILABLE', `${compiler.id} gives no ${input.output} output.`, 'Choose another compiler.');
   }
-  const source = input.sourceLines ? sourceTextOf(ctx, input).split('\n') : undefined;
+  const source = input.sourceLines ? (await sourceTextOf(ctx, input)).split('\n') : undefined;
   const isMain = (file: string) => file === MAIN_FILE || /(^|\/)example\.\w+$/.test(file);
   const sourceText =
     source && (({ file, line }: { file: string; line: number }) => (isMain(file) ? source[line - 1] : undefined));

@@ -3,9 +3,9 @@ import { basename, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { createUnzip } from 'node:zlib';
 import { messageOf } from 'ce-kit/plugin';
-import { isFile } from '../../../src/shared/files/signature.ts';
+import { isFile } from '../../../src/util/signature.ts';
 import type { Details } from './reader.ts';
-import type { Run } from './run.ts';
+import type { RecordedRun } from './run.ts';
 
 const CUT_BY_CTEST =
   /(The rest of the test output was removed|This part of the test output was removed) since it exceeds/;
@@ -63,7 +63,7 @@ async function decode({ output, encoding, compression }: Details, tail: Tail): P
 }
 
 /** The log of the same run has all that a test printed. */
-async function fromLog({ path }: Run, name: string, maxBytes: number): Promise<Tail | undefined> {
+async function fromLog({ path }: RecordedRun, name: string, maxBytes: number): Promise<Tail | undefined> {
   const log = join(dirname(dirname(path)), 'Temporary', `LastTest_${basename(dirname(path))}.log`);
   if (!isFile(log)) return undefined;
   const tail = new Tail(maxBytes);
@@ -84,7 +84,7 @@ async function fromLog({ path }: Run, name: string, maxBytes: number): Promise<T
 }
 
 /** The end of what a test printed, which is where the failure usually is. */
-export async function outputOf(run: Run, name: string, details: Details, maxBytes: number): Promise<Output> {
+export async function outputOf(run: RecordedRun, name: string, details: Details, maxBytes: number): Promise<Output> {
   const tail = new Tail(maxBytes);
   const damage = await decode(details, tail);
   if (!CUT_BY_CTEST.test(tail.last(LEAST_KEPT).toString())) return tail.output(maxBytes, damage);

@@ -1,21 +1,6 @@
+import type { TestResult } from 'ce-kit/toolchain';
 import { SaxesParser } from 'saxes';
-import { detached } from '../../../src/shared/project/memo.ts';
-
-export type Outcome = 'passed' | 'failed' | 'skipped' | 'disabled';
-
-export interface Result {
-  name: string;
-  /** ctest's word. `notrun` covers skipped and disabled tests, and failures such as a missing program. */
-  status: 'passed' | 'failed' | 'notrun';
-  outcome: Outcome;
-  time?: number;
-  /** How it ended, in ctest's words: Failed, SEGFAULT, Timeout. */
-  exitCode?: string;
-  exitValue?: number;
-  completionStatus?: string;
-  failReason?: string;
-  labels?: string[];
-}
+import { detached } from '../../../src/util/file-memo.ts';
 
 /** Read only for the one test that is asked about. */
 export interface Details {
@@ -28,14 +13,14 @@ export interface Details {
 }
 
 export interface Entry {
-  result: Result;
+  result: TestResult;
   details: Details;
   /** Its place in the text, in UTF-16 units. */
   start: number;
   end: number;
 }
 
-const STATED: Record<string, keyof Result> = {
+const STATED: Record<string, keyof TestResult> = {
   'Execution Time': 'time',
   'Exit Code': 'exitCode',
   'Exit Value': 'exitValue',
@@ -48,7 +33,7 @@ const SHORT = 2000;
 
 type Attributes = Record<string, string | undefined>;
 
-function outcomeOf({ status, completionStatus = '' }: Result, isCtest: boolean): Outcome {
+function outcomeOf({ status, completionStatus = '' }: TestResult, isCtest: boolean): TestResult['outcome'] {
   if (status !== 'notrun') return status;
   if (completionStatus === 'Disabled') return 'disabled';
   // ctest's JUnit calls a test skipped when it could not be started, too.
@@ -104,7 +89,7 @@ export class ResultReader {
     this.#text += text;
   };
 
-  #begin(result: Pick<Result, 'name' | 'status' | 'time' | 'completionStatus'>): void {
+  #begin(result: Pick<TestResult, 'name' | 'status' | 'time' | 'completionStatus'>): void {
     const details = { measurements: [], attachments: [], output: '' };
     this.#entry = { result: { ...result, outcome: 'failed' }, details, start: this.#lastTagEnd, end: 0 };
   }

@@ -1,17 +1,17 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Context, toolFailure, z } from 'ce-kit/plugin';
-import { resolveTyped } from '../../../src/shared/files/paths.ts';
-import { isFile, statOf } from '../../../src/shared/files/signature.ts';
-import { utf16Order } from '../../../src/shared/files/text.ts';
-import { findBuildDir } from '../../../src/shared/project/build-dirs.ts';
-import { fileMemo } from '../../../src/shared/project/memo.ts';
-import { tally, text, texts } from '../../../src/shared/project/query.ts';
-import { type Details, type Entry, type Result, ResultReader } from './reader.ts';
+import { type Context, toolFailure } from 'ce-kit/plugin';
+import { PROJECT_FINDER } from 'ce-kit/toolchain';
+import { fileMemo } from '../../../src/util/file-memo.ts';
+import { text } from '../../../src/util/optional-fields.ts';
+import { resolveTyped } from '../../../src/util/paths.ts';
+import { isFile, statOf } from '../../../src/util/signature.ts';
+import { utf16Order } from '../../../src/util/text.ts';
+import { type Details, type Entry, ResultReader } from './reader.ts';
 
 export type Located = Omit<Entry, 'details'>;
 
-export interface Run {
+export interface RecordedRun {
   path: string;
   format: 'ctest' | 'junit';
   facts: Record<string, string>;
@@ -22,30 +22,6 @@ export interface Run {
 
 export const runArguments = { buildDir: text, testXml: text.describe('Or JUnit') };
 
-export const resultSchema = z.object({
-  name: z.string(),
-  status: z.enum(['passed', 'failed', 'notrun']),
-  outcome: z.enum(['passed', 'failed', 'skipped', 'disabled']),
-  time: z.number().optional(),
-  exitCode: text,
-  exitValue: z.number().optional(),
-  completionStatus: text,
-  failReason: text,
-  labels: texts,
-});
-
-export const countsSchema = z.object({ passed: z.int(), failed: z.int(), skipped: z.int(), disabled: z.int() });
-
-export const countsOf = (results: Result[]): z.output<typeof countsSchema> => ({
-  ...{ passed: 0, failed: 0, skipped: 0, disabled: 0 },
-  ...tally(results, ({ outcome }) => outcome),
-});
-
-export const describeCounts = (counts: Record<string, number>): string =>
-  Object.entries(counts)
-    .flatMap(([outcome, count]) => (count > 0 ? `${count} ${outcome}` : []))
-    .join(', ') || 'no results';
-
 async function* piecesOf(path: string): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const bytes of createReadStream(path) as AsyncIterable<Buffer>) {
@@ -54,7 +30,7 @@ async function* piecesOf(path: string): AsyncGenerator<string> {
   }
 }
 
-async function indexRun(path: string): Promise<Run> {
+async function indexRun(path: string): Promise<RecordedRun> {
   const entries: Located[] = [];
   const reader = new ResultReader(false, ({ result, start, end }) => entries.push({ result, start, end }));
   for await (const piece of piecesOf(path)) if (!reader.write(piece)) break;
@@ -71,16 +47,16 @@ async function indexRun(path: string): Promise<Run> {
   return { path, format, facts, entries, damage: damage ? `${path} ${damage}, so results may be missing.` : undefined };
 }
 
-const memo = fileMemo<Promise<Run>>(2);
+const memo = fileMemo<Promise<RecordedRun>>(2);
 
-export const readRun = (path: string): Promise<Run> =>
+export const readRun = (path: string): Promise<RecordedRun> =>
   memo(path, (watch) => {
     watch(path);
     return indexRun(path);
   });
 
 /** Parses just that test's part of the file. */
-export async function detailsOf({ path }: Run, { start, end }: Located): Promise<Details | undefined> {
+export async function detailsOf({ path }: RecordedRun, { start, end }: Located): Promise<Details | undefined> {
   let details: Details | undefined;
   const reader = new ResultReader(true, (entry) => {
     details = entry.details;
@@ -104,13 +80,16 @@ export function dashboardOf(buildDir: string): { tag: string; track?: string; pa
 /** A run is over within this time of writing its results. */
 const WIND_UP_MS = 1000;
 
-export async function openRun(ctx: Context<unknown>, input: { buildDir?: string; testXml?: string }): Promise<Run> {
+export async function openRun(
+  ctx: Context<unknown>,
+  input: { buildDir?: string; testXml?: string },
+): Promise<RecordedRun> {
   if (input.testXml) {
     const path = resolveTyped(ctx.host.cwd, input.testXml);
     if (isFile(path)) return readRun(path);
     throw toolFailure('NOT_FOUND', `There is no file ${path}.`, 'Correct testXml.');
   }
-  const buildDir = await findBuildDir(ctx, input.buildDir);
+  const { sourceDir, buildDir = sourceDir } = await (await ctx.use(PROJECT_FINDER)).open(input);
   const { path, tag, track } = dashboardOf(buildDir);
   if (!isFile(path))
     throw toolFailure(
@@ -126,4 +105,5 @@ export async function openRun(ctx: Context<unknown>, input: { buildDir?: string;
 }
 
 /** The part of an answer that says a file was damaged. */
-export const trustIn = ({ damage }: Run) => (damage ? { status: 'inconclusive' as const, limitations: [damage] } : {});
+export const trustIn = ({ damage }: RecordedRun) =>
+  damage ? { status: 'inconclusive' as const, limitations: [damage] } : {};

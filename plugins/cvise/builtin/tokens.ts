@@ -1,3 +1,5 @@
+import { type Lexeme, lexC } from 'ce-kit/toolchain';
+
 export interface Token {
   /** Stays with the token through every edit, so that an edit that failed is known again. */
   id: number;
@@ -25,20 +27,6 @@ const KEYWORDS = new Set([
     _Thread_local __thread alignof _Alignof static_cast reinterpret_cast const_cast dynamic_cast override final`),
 ]);
 
-/** Every alternative that can run on also accepts the end of the text, so that nothing is scanned twice. */
-const LEXEME = new RegExp(
-  [
-    /(?<blank>[ \t\r\n\f\v]+|\\\r?\n|\/\/[^\n]*|\/\*[\s\S]*?(?:\*\/|$))/,
-    /(?<string>(?:u8|[uUL])?(?:R"(?<fence>[^\s()\\]{0,16})\([\s\S]*?(?:\)\k<fence>"|$)|"(?:\\[\s\S]|[^"\\\n])*"?|'(?:\\.[^'\n]{0,8}|[^'\\\n]{1,4})'))/,
-    /(?<number>\.?\d(?:[eEpP][+-]|'\w|[\w.])*)/,
-    /(?<word>[\w$\x80-\uffff]+)/,
-    /\.\.\.|<=>|<<=|>>=|->|::|\+\+|--|&&|\|\||<<|>>|[-+*/%&|^<>=!]=|[\s\S]/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'y',
-);
-const DIRECTIVE = /#(?:\\\r?\n|"(?:\\.|[^"\\\n])*"?|\/\*[\s\S]*?(?:\*\/|$)|[^\n])*/y;
 const LINE_MARKER = /^# ?(line )?\d/;
 
 let nextId = 0;
@@ -49,30 +37,35 @@ export const newToken = (text: string, kind: Token['kind'], spaced = true): Toke
   spaced,
 });
 
-function kindOf({ string, number, word }: Record<string, string | undefined>): Token['kind'] {
-  if (word) return KEYWORDS.has(word) ? 'keyword' : 'name';
-  if (string) return 'string';
-  return number ? 'number' : 'mark';
+function kindOf({ kind, text }: Lexeme): Token['kind'] {
+  if (kind === 'word') return KEYWORDS.has(text) ? 'keyword' : 'name';
+  return kind === 'string' || kind === 'number' ? kind : 'mark';
 }
 
 /** The tokens of C, C++ and their like, without comments and line markers. Any text is accepted. */
 export function tokenize(text: string): Token[] {
   const tokens: Token[] = [];
   let [spaced, startsLine] = [false, true];
-  for (let at = 0; at < text.length; ) {
-    const pattern: RegExp = startsLine && text[at] === '#' ? DIRECTIVE : LEXEME;
-    pattern.lastIndex = at;
-    const { 0: lexeme, groups } = pattern.exec(text) as RegExpExecArray;
-    at += lexeme.length;
-    if (groups?.blank) {
+  let directiveStart: number | undefined;
+  const endDirective = (end: number) => {
+    const line = directiveStart === undefined ? '' : text.slice(directiveStart, end).trimEnd();
+    if (line && !LINE_MARKER.test(line)) tokens.push(newToken(line, 'line'));
+    directiveStart = undefined;
+  };
+  for (const lexeme of lexC(text)) {
+    const { kind, start } = lexeme;
+    if (kind === 'space' && lexeme.text.includes('\n')) endDirective(start);
+    if (directiveStart !== undefined) continue;
+    if (kind === 'space' || kind === 'splice' || kind === 'comment') {
       spaced = true;
-      startsLine ||= lexeme.includes('\n');
+      startsLine ||= lexeme.text.includes('\n');
       continue;
     }
-    if (groups) tokens.push(newToken(lexeme, kindOf(groups), spaced));
-    else if (!LINE_MARKER.test(lexeme)) tokens.push(newToken(lexeme.trimEnd(), 'line'));
+    if (startsLine && lexeme.text === '#') directiveStart = start;
+    else tokens.push(newToken(lexeme.text, kindOf(lexeme), spaced));
     [spaced, startsLine] = [false, false];
   }
+  endDirective(text.length);
   return tokens;
 }
 

@@ -1,11 +1,9 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Output, Program, Unit } from 'ce-kit/toolchain';
-import { type Build, buildExecutable, compileUnit } from '../../../src/shared/build/build.ts';
-import { familyOf } from '../../../src/shared/compilers/registry.ts';
-import { isInside } from '../../../src/shared/files/paths.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
+import { type Build, type Output, PROGRAMS, type Program, REGISTRY, type Unit } from 'ce-kit/toolchain';
+import { isInside } from '../../../src/util/paths.ts';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import type { Trial } from './check.ts';
 
 /** A command as script text, with `$work` for the folders that it ran in. */
@@ -48,18 +46,21 @@ export class Builder {
     if (broken) return broken;
     const needsCxx = unit.language !== 'c++' && others.length > 0 && units.some(({ language }) => language === 'c++');
     const linked = [...others.map(({ path }) => path), ...linkFlags, ...(needsCxx ? ['-lstdc++'] : [])];
+    const programs = await ctx.use(PROGRAMS);
     const build =
       this.#output === 'executable'
-        ? await buildExecutable(ctx, { ...this.program, units: [unit], linkFlags: linked }, options)
-        : await compileUnit(ctx, compiler, unit, this.#output, options);
+        ? await programs.build({ ...this.program, units: [unit], linkFlags: linked }, options)
+        : await programs.compile(compiler, unit, this.#output, options);
     this.#first ??= { build, others, folder: root };
     return build;
   }
 
   async #compileOthers(): Promise<Build[]> {
     const { compiler, units } = this.program;
-    if (this.#output !== 'executable' || (await familyOf(this.#ctx, compiler)).wholeProgram) return [];
-    return Promise.all(units.slice(1).map((unit) => compileUnit(this.#ctx, compiler, unit, 'object')));
+    const registry = await this.#ctx.use(REGISTRY);
+    if (this.#output !== 'executable' || (await registry.familyOf(compiler)).wholeProgram) return [];
+    const programs = await this.#ctx.use(PROGRAMS);
+    return Promise.all(units.slice(1).map((unit) => programs.compile(compiler, unit, 'object')));
   }
 
   /** In the script: what the build made, and what the compiler said. */

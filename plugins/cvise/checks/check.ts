@@ -1,4 +1,4 @@
-import type { Run } from '../../../src/shared/build/run.ts';
+import type { Run } from 'ce-kit/toolchain';
 
 /** One candidate under test. */
 export interface Trial {

@@ -1,12 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type Context, messageOf, toolFailure } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { type Build, describeFailure } from '../../../src/shared/build/build.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
-import { addFlags, describeBuild } from '../../../src/shared/program/variants.ts';
-import { nativeFamilies } from '../../../src/shared/ub/detectors.ts';
-import { portableProgram } from '../../../src/shared/ub/settings.ts';
+import {
+  addFlags,
+  type Build,
+  describeBuild,
+  describeFailure,
+  lineageOf,
+  type Program,
+  portProgram,
+  REGISTRY,
+} from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import { Builder } from './builder.ts';
 import { type Check, firstRefusal, type Refusal, type Test, type Trial } from './check.ts';
 
@@ -35,10 +40,11 @@ const hasOwnError = ({ process }: Build): boolean => new RegExp(OWN_ERROR).test(
 /** A crash on valid code is the more urgent report, so what another compiler accepted must stay acceptable to it. */
 async function validity(ctx: Context<unknown>, program: Program, original: Trial): Promise<Check[]> {
   const { language } = program.units[0];
-  const others = (await nativeFamilies(ctx, language)).flatMap(([newest]) => newest ?? []);
-  const other = others.find(({ family }) => family !== program.compiler.family);
+  const registry = await ctx.use(REGISTRY);
+  const others = (await registry.nativeByLineage(language)).flatMap(([newest]) => newest ?? []);
+  const other = others.find((compiler) => lineageOf(compiler) !== lineageOf(program.compiler));
   if (!other || (language !== 'c' && language !== 'c++')) return [];
-  const builder = new Builder(ctx, 'valid', portableProgram(program, other), 'syntax');
+  const builder = new Builder(ctx, 'valid', portProgram(program, other, 'meaning'), 'syntax');
   const check: Check = {
     name: `${other.id} accepts it`,
     async objection(trial) {
@@ -73,8 +79,8 @@ export async function crashTest(
   pattern?: string,
 ): Promise<Test | Refusal> {
   const wanted = pattern === undefined ? undefined : regexOf(pattern);
-  // After a crash clang would preprocess the file once more, for a reproducer.
-  const quiet = program.compiler.family === 'clang' ? addFlags(program, '-fno-crash-diagnostics') : program;
+  const { quickCrashFlags = [] } = await (await ctx.use(REGISTRY)).familyOf(program.compiler);
+  const quiet = addFlags(program, ...quickCrashFlags);
   const builder = new Builder(ctx, 'suspect', quiet, 'object');
   let first: Build | undefined;
   const check: Check = {

@@ -1,29 +1,23 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Program } from 'ce-kit/toolchain';
-import { behaviourOf } from '../../../src/shared/build/behaviour.ts';
-import { describeFailure } from '../../../src/shared/build/build.ts';
-import type { Run } from '../../../src/shared/build/run.ts';
-import { familyOf } from '../../../src/shared/compilers/registry.ts';
-import { levelOf } from '../../../src/shared/flags/options.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
-import type { Pair } from '../../../src/shared/program/pair.ts';
-import { addFlags, describeBuild } from '../../../src/shared/program/variants.ts';
-import { runWithDetectors } from '../../../src/shared/ub/attempt.ts';
 import {
-  compilersFor,
-  failedProof,
-  languageOf,
-  mayBeMadeUp,
-  nativeFamilies,
-} from '../../../src/shared/ub/detectors.ts';
-import {
+  addFlags,
+  behaviourOf,
+  type Compiler,
+  DETECTORS,
   type Detector,
-  detectorFlags,
-  portableProgram,
-  sanitizerEnvironment,
-} from '../../../src/shared/ub/settings.ts';
-import { VALGRIND, VALGRIND_OPTIONS } from '../../../src/shared/ub/valgrind.ts';
+  describeBuild,
+  describeFailure,
+  languageOf,
+  levelOf,
+  lineageOf,
+  type Pair,
+  type Program,
+  portProgram,
+  REGISTRY,
+  type Run,
+} from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import { Builder } from './builder.ts';
 import type { Check, Refusal, Test, Trial } from './check.ts';
 import type { Runner } from './runs.ts';
@@ -57,12 +51,14 @@ function steadiness({ pair, runner }: Setting): Check {
 }
 
 /** No report at -O0. Where this build agreed with the reference on the original, it must go on agreeing. */
-async function detection({ ctx, pair }: Setting, compiler: Compiler, detectors: Detector[]): Promise<Check> {
-  const family = await familyOf(ctx, compiler);
-  const flags = ['-O0', ...(family.lenientFlags ?? []), ...detectorFlags(family, detectors)];
+async function detectorCheck({ ctx, pair }: Setting, compiler: Compiler, detectors: Detector[]): Promise<Check> {
+  const registry = await ctx.use(REGISTRY);
+  const family = await registry.familyOf(compiler);
+  const detection = await ctx.use(DETECTORS);
+  const flags = ['-O0', ...(family.lenientFlags ?? []), ...detection.flagsFor(family, detectors)];
   const label = `${detectors[0]}-${family.name}`;
-  const builder = new Builder(ctx, label, addFlags(portableProgram(pair.reference, compiler), ...flags));
-  const valgrind = detectors.includes('valgrind') ? await ctx.binary(VALGRIND) : undefined;
+  const builder = new Builder(ctx, label, addFlags(portProgram(pair.reference, compiler, 'meaning'), ...flags));
+  const valgrind = detectors.includes('valgrind') ? await detection.valgrindCommand() : undefined;
   let mustAgree: boolean | undefined;
   return {
     get name() {
@@ -72,8 +68,7 @@ async function detection({ ctx, pair }: Setting, compiler: Compiler, detectors: 
       const build = await builder.build(trial);
       if (!build.success) return describeFailure(build);
       const options = { quiet: mustAgree !== undefined, signal: trial.signal, symbolize: mustAgree === undefined };
-      const { outcome, reason, findings, behaviour } = await runWithDetectors(
-        ctx,
+      const { outcome, reason, findings, behaviour } = await detection.runBuilt(
         builder.program,
         build.path,
         detectors,
@@ -81,8 +76,8 @@ async function detection({ ctx, pair }: Setting, compiler: Compiler, detectors: 
       );
       const [finding] = findings;
       if (finding) {
-        const isSuspect = compiler.family === pair.suspect.compiler.family && behaviour !== expected(trial);
-        const heading = isSuspect && mayBeMadeUp(family, finding) ? FOUND_BY_SUSPECT : FOUND;
+        const isSuspect = lineageOf(compiler) === lineageOf(pair.suspect.compiler) && behaviour !== expected(trial);
+        const heading = isSuspect && detection.mayBeMadeUp(family, finding) ? FOUND_BY_SUSPECT : FOUND;
         return `${heading}${finding.message}${finding.line ? ` at line ${finding.line}` : ''}`;
       }
       if (outcome !== 'clean') return reason ?? outcome;
@@ -90,10 +85,9 @@ async function detection({ ctx, pair }: Setting, compiler: Compiler, detectors: 
       return mustAgree && behaviour !== expected(trial) ? 'it behaves unlike the reference' : undefined;
     },
     shell() {
-      const variables = Object.entries(sanitizerEnvironment({ halt: true, symbolize: false }));
-      const through = valgrind
-        ? [valgrind.path, ...VALGRIND_OPTIONS]
-        : variables.filter(([name]) => /^(A|UB|M|T)SAN/.test(name)).map((pair) => pair.join('='));
+      const variables = Object.entries(detection.environment({ halt: true, symbolize: false }));
+      const through =
+        valgrind ?? variables.filter(([name]) => /^(A|UB|M|T)SAN/.test(name)).map((pair) => pair.join('='));
       return [
         ...builder.shellOrFail(),
         `patience=20 run ${label} ${shellLine(through)} ${builder.shellOutput}`,
@@ -138,10 +132,11 @@ async function tried({ original }: Setting, pending: Check | Promise<Check>): Pr
 
 async function detections(setting: Setting, detectors: Detector[]): Promise<Tried[]> {
   const { ctx, pair } = setting;
-  const compilers = await compilersFor(ctx, languageOf(pair.reference), detectors);
-  const failed = await Promise.all(compilers.map((compiler) => failedProof(ctx, compiler, detectors)));
+  const detection = await ctx.use(DETECTORS);
+  const compilers = await detection.compilersFor(languageOf(pair.reference), detectors);
+  const failed = await Promise.all(compilers.map((compiler) => detection.failedProof(compiler, detectors)));
   const proven = compilers.filter((_, index) => !failed[index]).slice(0, detectors.includes('address') ? 2 : 1);
-  return Promise.all(proven.map((compiler) => tried(setting, detection(setting, compiler, detectors))));
+  return Promise.all(proven.map((compiler) => tried(setting, detectorCheck(setting, compiler, detectors))));
 }
 
 /** MSan is far quicker than valgrind, but raises false alarms where a library was built without it. */
@@ -155,13 +150,16 @@ async function uninitialisedReads(setting: Setting): Promise<Tried[]> {
 /** Another compiler's optimiser exposes what no sanitizer sees, such as broken aliasing rules. */
 async function secondOpinion(setting: Setting): Promise<Tried[]> {
   const { suspect } = setting.pair;
-  const families = await nativeFamilies(setting.ctx, languageOf(suspect));
+  const registry = await setting.ctx.use(REGISTRY);
+  const families = await registry.nativeByLineage(languageOf(suspect));
   const others = families.map((family) => family.find(({ id }) => id !== suspect.compiler.id));
   const other =
-    others.find((compiler) => compiler && compiler.family !== suspect.compiler.family) ?? others.find(Boolean);
+    others.find((compiler) => compiler && lineageOf(compiler) !== lineageOf(suspect.compiler)) ?? others.find(Boolean);
   if (!other) return [];
   const level = levelOf(suspect.units[0].flags).replace(/^-O(0|fast)$/, '-O2');
-  return [await tried(setting, comparison(setting, 'second', addFlags(portableProgram(suspect, other), level), true))];
+  return [
+    await tried(setting, comparison(setting, 'second', addFlags(portProgram(suspect, other, 'meaning'), level), true)),
+  ];
 }
 
 /** A flag that does not hide the original's bug must not hide the candidate's. */

@@ -1,10 +1,6 @@
 import { constants } from 'node:os';
 import type { Context } from 'ce-kit/plugin';
-import { behaviourOf, describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { describeFailure } from '../../../src/shared/build/build.ts';
-import type { Run } from '../../../src/shared/build/run.ts';
-import type { Pair } from '../../../src/shared/program/pair.ts';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
+import { behaviourOf, describeBuild, describeEnding, describeFailure, type Pair, type Run } from 'ce-kit/toolchain';
 import { pathsOfToolchain } from '../toolchain-paths.ts';
 import { Builder } from './builder.ts';
 import { type Check, firstRefusal, type Refusal, type Test, type Trial } from './check.ts';

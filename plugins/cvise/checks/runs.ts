@@ -1,7 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { type Run, runConfirmingHang, runExecutable } from '../../../src/shared/build/run.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
+import { PROGRAMS, type Program, type Run } from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import type { Trial } from './check.ts';
 
 /** A run may take this many times as long as the reference did, and at least this many seconds. */
@@ -23,11 +22,12 @@ export class Runner {
     this.#ctx = ctx;
   }
 
-  run(program: Program, executable: string, { patient, signal, reference }: Trial): Promise<Run> {
+  async run(program: Program, executable: string, { patient, signal, reference }: Trial): Promise<Run> {
     const timeoutS = limitS(program, patient, reference?.run ?? (patient ? undefined : this.#usual));
     const isOriginal = !this.#usual;
-    const run = isOriginal ? runConfirmingHang : runExecutable;
-    return run(this.#ctx, program, executable, { timeoutS, signal, quiet: !isOriginal });
+    const programs = await this.#ctx.use(PROGRAMS);
+    const run = isOriginal ? programs.runConfirmingHang : programs.run;
+    return run({ program, path: executable }, { timeoutS, signal, quiet: !isOriginal });
   }
 
   /** Told of each trial that shows the bug. */

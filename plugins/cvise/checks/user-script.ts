@@ -1,9 +1,8 @@
 import { basename, dirname } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { resolveTyped } from '../../../src/shared/files/paths.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
+import { describeEnding, type Program } from 'ce-kit/toolchain';
+import { resolveTyped } from '../../../src/util/paths.ts';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import { pathsOfToolchain } from '../toolchain-paths.ts';
 import { type Check, firstRefusal, type Refusal, type Test, type Trial } from './check.ts';
 

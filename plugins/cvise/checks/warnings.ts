@@ -1,10 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Diagnostic, Program } from 'ce-kit/toolchain';
-import { formatDiagnostic } from '../../../src/shared/compilers/diagnostics.ts';
-import { familyOf } from '../../../src/shared/compilers/registry.ts';
-import { withoutOptions } from '../../../src/shared/flags/options.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
-import { mapUnits } from '../../../src/shared/program/variants.ts';
+import { type Diagnostic, formatDiagnostic, mapUnits, type Program, REGISTRY, withoutOptions } from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 
 /** Marks of damage that reducers do and that no sanitizer sees. Each compiler that knows one has it on by default. */
 const DAMAGE = `implicit-int implicit-function-declaration int-conversion incompatible-pointer-types return-mismatch
@@ -30,7 +26,8 @@ export class WarningWatch {
 
   static async on(ctx: Context<unknown>, program: Program): Promise<WarningWatch> {
     const { language } = program.units[0];
-    const flags = (await familyOf(ctx, program.compiler)).ubWarnings?.warnings.map(({ flag }) => flag);
+    const registry = await ctx.use(REGISTRY);
+    const flags = (await registry.familyOf(program.compiler)).ubWarnings?.warnings.map(({ flag }) => flag);
     if (!flags || (language !== 'c' && language !== 'c++')) return new WarningWatch(program, new Set());
     const loud = mapUnits(program, (unit, index) =>
       index > 0

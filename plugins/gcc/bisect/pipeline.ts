@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Culprit, Search } from 'ce-kit/toolchain';
-import { findFlip } from '../../../src/shared/flip.ts';
+import { findFlip } from '../../../src/util/flip.ts';
 import { gimpleBody } from '../bodies.ts';
 import { compileWithDumps, fullName, functionsOfDump, type Pass } from '../dumps.ts';
 import { disable, flagOf, isOptional } from './switches.ts';

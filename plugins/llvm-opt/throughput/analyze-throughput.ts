@@ -1,21 +1,19 @@
-import { type Context, defineTool, type Terminal, toolFailure, z } from 'ce-kit/plugin';
-import { BUILDS } from '../../../src/shared/annotations.ts';
+import { BUILDS, type Context, defineTool, type Terminal, toolFailure, z } from 'ce-kit/plugin';
 import {
-  demangleText,
-  formatLines,
-  nameFunctions,
+  ASSEMBLY,
+  DEMANGLER,
+  describeBuild,
+  describeFailure,
+  formatMissed,
+  missedSchema,
   originOf,
-  parseListing,
+  PROGRAMS,
   parsePlace,
-} from '../../../src/shared/assembly/index.ts';
-import { describeFailure } from '../../../src/shared/build/build.ts';
-import { targetOf } from '../../../src/shared/compilers/target.ts';
-import { programPart, sourceArguments } from '../../../src/shared/program/arguments.ts';
-import { resolveProgram } from '../../../src/shared/program/resolve.ts';
-import { pathOfArgument, readSource } from '../../../src/shared/program/source.ts';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
-import { formatMissed, missedRemarks, missedSchema } from '../../../src/shared/remarks/missed.ts';
-import { counted } from '../../../src/shared/wording.ts';
+  programPart,
+  sourceArguments,
+  targetOf,
+} from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import { compileFor, functionsMeant } from './listing.ts';
 import { isCall } from './loops.ts';
 import { chooseRegion, instructionsIn, isVectorised, type Region, spanOf } from './region.ts';
@@ -73,10 +71,11 @@ async function assemblyOf(ctx: Context<unknown>, input: Input) {
     [file, input.source, input.compileCommand, input.target].some((given) => given !== undefined)
   )
     throw toolFailure('INVALID_INPUT', '"asm" and a program are both given.', 'Give one of them.');
-  const text = asm ?? (file?.endsWith('.s') ? readSource(ctx, pathOfArgument(ctx, file)).toString() : undefined);
+  const programs = await ctx.use(PROGRAMS);
+  const text = asm ?? (file?.endsWith('.s') ? programs.readSource(programs.pathOf(file)).toString() : undefined);
   if (text !== undefined) return { text, machine: await machineOf(ctx, { cpu, triple }) };
 
-  const program = await resolveProgram(ctx, input, { defaultFlags: ['-O2'] });
+  const program = await programs.resolve(input, { defaultFlags: ['-O2'] });
   const target = targetOf(program.compiler.target, program.units[0].flags);
   if (triple && triple.split('-')[0] !== target.split('-')[0])
     throw toolFailure(
@@ -145,17 +144,20 @@ export const analyzeThroughput = defineTool({
     if (compiled && !compiled.build.success)
       return { status: 'inconclusive', problem: true, summary: `Does not compile: ${describeFailure(compiled.build)}` };
     const { cpu, triple } = given.machine;
-    const listing = parseListing(given.text);
-    await nameFunctions(ctx, listing);
+    const assembly = await ctx.use(ASSEMBLY);
+    const listing = assembly.parse(given.text);
+    const demangler = await ctx.use(DEMANGLER);
+    await demangler.nameFunctions(listing);
     const functions = functionsMeant(listing, input.function);
     const place = parsePlace(input.function ?? '');
-    const region = chooseRegion(listing, functions, place, input.loop);
+    const region = chooseRegion(assembly, listing, functions, place, input.loop);
 
     const file = place?.file ?? region.owner.places[0]?.file ?? '';
     const span = region.loop && spanOf(region.lines, file);
+    const programs = await ctx.use(PROGRAMS);
     const [report, missed] = await Promise.all([
       simulate(ctx, region.lines, given.machine, input.iterations),
-      compiled && missedRemarks(ctx, compiled.again, originOf(region.owner.symbol), span && { file, span }),
+      compiled && programs.missedRemarks(compiled.again, originOf(region.owner.symbol), span && { file, span }),
     ]);
     const result: Result = {
       cpu,
@@ -170,7 +172,7 @@ export const analyzeThroughput = defineTool({
       bottleneck: bottleneckOf(report),
       pressure: report.pressure.slice(0, 4),
       asm:
-        (await demangleText(ctx, formatLines(region.lines.slice(0, MAX_ASM_LINES)))) +
+        (await demangler.demangleText(assembly.format(region.lines.slice(0, MAX_ASM_LINES)))) +
         (region.lines.length > MAX_ASM_LINES ? '\n… the rest is in the view region.s' : ''),
       remarks: missed?.remarks,
       loops: region.loops.slice(0, LISTED).map((loop) => ({
@@ -200,3 +202,9 @@ export const analyzeThroughput = defineTool({
     };
   },
 });
+
+declare module 'ce-kit/plugin' {
+  interface Tools {
+    analyze_throughput: typeof analyzeThroughput;
+  }
+}

@@ -1,9 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { type Context, didYouMean, toolFailure } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { type AsmFunction, chooseFunctions, type Listing, sourceNameOf } from '../../../src/shared/assembly/index.ts';
-import { type Build, compileUnit } from '../../../src/shared/build/build.ts';
-import { addFlags } from '../../../src/shared/program/variants.ts';
+import {
+  type AsmFunction,
+  addFlags,
+  type Build,
+  chooseFunctions,
+  type Listing,
+  PROGRAMS,
+  type Program,
+  sourceNameOf,
+} from 'ce-kit/toolchain';
 import { isX86, type Machine } from './simulate.ts';
 
 const NAMES_CPU = /^-m(arch|cpu)=|target-cpu=/;
@@ -20,9 +26,10 @@ export async function compileFor(
   plain: Program,
   tuned: Machine | undefined,
 ): Promise<{ build: Build; program: Program; text: string }> {
+  const programs = await ctx.use(PROGRAMS);
   const attempt = async (...added: string[]) => {
     const program = addFlags(plain, ...added);
-    const build = await compileUnit(ctx, program.compiler, program.units[0], 'asm', { lineInfo: true });
+    const build = await programs.compile(program.compiler, program.units[0], 'asm', { lineInfo: true });
     return { build, program, text: build.success ? readFileSync(build.path, 'utf8') : '' };
   };
   if (!tuned || plain.units[0].flags.some((flag) => NAMES_CPU.test(flag))) return attempt();

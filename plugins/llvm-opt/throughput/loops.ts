@@ -1,4 +1,4 @@
-import { type AsmLine, splitInstruction } from '../../../src/shared/assembly/index.ts';
+import { type AsmLine, splitInstruction } from 'ce-kit/toolchain';
 
 // The mnemonics of x86, Arm, RISC-V and POWER.
 const BRANCH =

@@ -2,12 +2,11 @@ import { didYouMean, toolFailure } from 'ce-kit/plugin';
 import {
   type AsmFunction,
   type AsmLine,
-  filterFunctions,
+  type Assembly,
   isSameFile,
   type Listing,
-  namesIn,
-  type Place,
-} from '../../../src/shared/assembly/index.ts';
+  type SourceLine,
+} from 'ce-kit/toolchain';
 import { findLoops, type Loop } from './loops.ts';
 
 const PACKED =
@@ -40,7 +39,7 @@ const byPromise = (a: Loop, b: Loop): number =>
   Number(isVectorised(b)) - Number(isVectorised(a)) ||
   b.lines.length - a.lines.length;
 
-function loopsAt(loops: Loop[], body: AsmLine[], { file, line }: Place): Loop[] {
+function loopsAt(loops: Loop[], body: AsmLine[], { file, line }: SourceLine): Loop[] {
   // Code inlined from another file is taken to belong to the last line of this file before it.
   const here = new Set<AsmLine>();
   let current = 0;
@@ -69,18 +68,19 @@ function markedIn(owner: AsmFunction): Region | undefined {
 
 /** The loop labelled `wanted`, else what llvm-mca's markers enclose, else the likeliest loop, else a whole function. */
 export function chooseRegion(
+  assembly: Assembly,
   listing: Listing,
   functions: [AsmFunction, ...AsmFunction[]],
-  place: Place | undefined,
+  place: SourceLine | undefined,
   wanted: string | undefined,
 ): Region {
   const marked = wanted === undefined ? functions.map(markedIn).find(Boolean) : undefined;
   if (marked) return marked;
   const bodies = functions.map((owner) => {
-    const kept = filterFunctions(listing, [owner]);
+    const kept = assembly.filterFunctions(listing, [owner]);
     const own = new Set(owner.lines);
     const lines = kept.filter((line) => own.has(line) && line.kind !== 'data');
-    const loops = findLoops(lines, new Set(kept.filter(({ kind }) => kind === 'data').flatMap(namesIn)));
+    const loops = findLoops(lines, new Set(kept.filter(({ kind }) => kind === 'data').flatMap(assembly.namesIn)));
     return { owner, lines, loops };
   });
   const loops = bodies.flatMap((body) => body.loops);

@@ -1,8 +1,5 @@
 import { type Binary, type Context, didYouMean, toolFailure } from 'ce-kit/plugin';
-import type { Compiler } from 'ce-kit/toolchain';
-import type { AsmLine } from '../../../src/shared/assembly/index.ts';
-import { installedCompilers } from '../../../src/shared/compilers/registry.ts';
-import { instructionSetOf } from '../../../src/shared/compilers/target.ts';
+import { type AsmLine, type Compiler, instructionSetOf, REGISTRY } from 'ce-kit/toolchain';
 import { isCall } from './loops.ts';
 import { instructionsIn } from './region.ts';
 import { parseReport, type Report } from './report.ts';
@@ -24,7 +21,8 @@ export async function machineOf(
   wanted: Partial<Machine>,
   compiler?: Compiler,
 ): Promise<Machine> {
-  const clang = [compiler, ...(await installedCompilers(ctx))].find((candidate) => candidate?.family === 'clang');
+  const registry = await ctx.use(REGISTRY);
+  const clang = [compiler, ...(await registry.installed())].find((candidate) => candidate?.family === 'clang');
   const mca = (await ctx.findBinary('llvm-mca', { near: clang?.drivers.c?.binary })) ?? (await ctx.binary('llvm-mca'));
   const { stdout } = await ctx.exec(mca, ['--version'], { quiet: true });
   const [hostTriple = '', hostCpu = ''] = [/Default target: (\S+)/, /Host CPU: (\w\S*)/].map(

@@ -1,9 +1,7 @@
 import { basename } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Culprit, Program, Subject } from 'ce-kit/toolchain';
-import { ccArguments } from '../../../src/shared/compilers/cc-arguments.ts';
-import { familyOf } from '../../../src/shared/compilers/registry.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
+import { type Culprit, ccArguments, type Program, REGISTRY, type Subject } from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 
 /** A shell line that builds the good side and the bad one, and runs both where one file is the whole program. */
 export async function commandShowing(
@@ -15,7 +13,8 @@ export async function commandShowing(
 ): Promise<string> {
   const links = runs && program.units.length === 1;
   const { binary, args = [] } = compiler.drivers[unit.language] ?? {};
-  const toArguments = (await familyOf(ctx, compiler)).arguments ?? ccArguments;
+  const registry = await ctx.use(REGISTRY);
+  const toArguments = (await registry.familyOf(compiler)).arguments ?? ccArguments;
   const side = (name: string, added: string[]) => {
     const build = toArguments({
       compiler,

@@ -1,10 +1,15 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Program, Unit } from 'ce-kit/toolchain';
-import { behaviourOf, describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { buildExecutable, compileUnit, describeFailure } from '../../../src/shared/build/build.ts';
-import { type Run, runConfirmingHang, runExecutable } from '../../../src/shared/build/run.ts';
-import type { Pair } from '../../../src/shared/program/pair.ts';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
+import {
+  behaviourOf,
+  describeBuild,
+  describeEnding,
+  describeFailure,
+  type Pair,
+  PROGRAMS,
+  type Program,
+  type Run,
+  type Unit,
+} from 'ce-kit/toolchain';
 import { behaviourJudge, crashJudge, type Judge, runScaled } from './judge.ts';
 
 export const SYMPTOMS = ['wrong_output', 'signal', 'hang', 'compiler_crash'] as const;
@@ -24,8 +29,9 @@ export interface NoFault {
 }
 
 async function crashFault(ctx: Context<unknown>, suspect: Program, unit: Unit): Promise<Fault | NoFault> {
+  const programs = await ctx.use(PROGRAMS);
   // The probes compile without linking, and a driver may report the same crash differently then.
-  const { crash, process } = await compileUnit(ctx, suspect.compiler, unit, 'object');
+  const { crash, process } = await programs.compile(suspect.compiler, unit, 'object');
   if (!crash) return { reason: 'the compiler crashed while linking, or does not crash every time' };
   ctx.saveView('stderr', process.stderr);
   return {
@@ -46,15 +52,16 @@ function describeDifference({ suspect, reference }: Pair, good: Run, bad: Run): 
 
 /** Builds and runs both sides, and makes the judge for what differs. */
 export async function reproduce(ctx: Context<unknown>, { suspect, reference }: Pair): Promise<Fault | NoFault> {
-  const [bad, good] = await Promise.all([buildExecutable(ctx, suspect), buildExecutable(ctx, reference)]);
+  const programs = await ctx.use(PROGRAMS);
+  const [bad, good] = await Promise.all([programs.build(suspect), programs.build(reference)]);
   if (bad.crash) return crashFault(ctx, suspect, bad.failedUnit ?? suspect.units[0]);
   if (!bad.success) return { reason: `the suspect side does not build: ${describeFailure(bad)}` };
   if (!good.success) return { reason: `the reference does not build: ${describeFailure(good)}` };
 
-  const goodRun = await runConfirmingHang(ctx, reference, good.path);
+  const goodRun = await programs.runConfirmingHang({ program: reference, path: good.path });
   if (goodRun.stoppedBy) return { reason: `the reference ${describeEnding(goodRun)}, so there is no good behaviour` };
   const [again, badRun] = await Promise.all([
-    runExecutable(ctx, reference, good.path),
+    programs.run({ program: reference, path: good.path }),
     runScaled(ctx, suspect, bad.path, goodRun.durationMs),
   ]);
   if (behaviourOf(again) !== behaviourOf(goodRun))

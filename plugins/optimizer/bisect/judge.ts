@@ -1,12 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from 'ce-kit/plugin';
-import type { Outcome, Program } from 'ce-kit/toolchain';
-import { behaviourOf } from '../../../src/shared/build/behaviour.ts';
-import { buildExecutable, compileUnit } from '../../../src/shared/build/build.ts';
-import { type Run, runExecutable } from '../../../src/shared/build/run.ts';
-import { sha256 } from '../../../src/shared/files/signature.ts';
-import { removeQuietly } from '../../../src/shared/files/store.ts';
-import { once } from '../../../src/shared/once.ts';
+import { behaviourOf, type Outcome, PROGRAMS, type Program, type Run } from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
+import { sha256 } from '../../../src/util/signature.ts';
+import { removeQuietly } from '../../../src/util/store.ts';
 
 /** Says whether a variant of the program shows the fault. `afresh` forbids an answer from memory. */
 export type Judge = (program: Program, afresh?: boolean) => Promise<Outcome>;
@@ -25,9 +22,10 @@ export async function runScaled(
 ): Promise<Run> {
   const scaled = LEAST_TIMEOUT_S + (SLOWDOWN * finishedMs) / 1000;
   const within = (seconds: number) => ({ timeoutS: Math.min(seconds, program.run.timeoutS), quiet: true });
-  const first = await runExecutable(ctx, program, path, within(scaled));
+  const programs = await ctx.use(PROGRAMS);
+  const first = await programs.run({ program, path }, within(scaled));
   if (first.stoppedBy !== 'timeout') return first;
-  return runExecutable(ctx, program, path, { ...within(scaled * patience), weight: 'alone' });
+  return programs.run({ program, path }, { ...within(scaled * patience), weight: 'alone' });
 }
 
 async function inFolder<Value>(ctx: Context<unknown>, work: (folder: string) => Promise<Value>): Promise<Value> {
@@ -46,7 +44,8 @@ export function behaviourJudge(ctx: Context<unknown>, good: Run, bad: Run): Judg
   const seen = {};
   return (program, afresh) =>
     inFolder(ctx, async (folder) => {
-      const { success, path } = await buildExecutable(ctx, program, { folder, quiet: true });
+      const programs = await ctx.use(PROGRAMS);
+      const { success, path } = await programs.build(program, { folder, quiet: true });
       if (!success) return 'broken';
       const run = async (): Promise<Outcome> =>
         behaviourOf(await runScaled(ctx, program, path, finishedMs, patience)) === behaviourOf(good) ? 'good' : 'bad';
@@ -59,7 +58,8 @@ export function behaviourJudge(ctx: Context<unknown>, good: Run, bad: Run): Judg
 export function crashJudge(ctx: Context<unknown>, signature: string): Judge {
   return ({ compiler, units: [unit] }) =>
     inFolder(ctx, async (folder) => {
-      const { success, crash } = await compileUnit(ctx, compiler, unit, 'object', { folder, quiet: true });
+      const programs = await ctx.use(PROGRAMS);
+      const { success, crash } = await programs.compile(compiler, unit, 'object', { folder, quiet: true });
       return success ? 'good' : crash === signature ? 'bad' : 'broken';
     });
 }

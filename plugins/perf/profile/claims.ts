@@ -1,6 +1,6 @@
 import type { Claims } from 'ce-kit/plugin';
-import { describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { describeEnding } from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import { duration, percentOf } from '../figures.ts';
 import type { Profiler, Recording } from './profilers.ts';
 import { type ProfileResult, placeOf } from './result.ts';

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import { isFile } from '../../../src/shared/files/signature.ts';
+import { isFile } from '../../../src/util/signature.ts';
 
 const HEAD_BYTES = 16 * 1024;
 const LOADED = 1;

@@ -1,9 +1,5 @@
-import type { Context, ResultOf } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { isSameFile } from '../../../src/shared/assembly/index.ts';
-import { type ProgramInput, sourceArguments } from '../../../src/shared/program/arguments.ts';
-import { missedRemarks } from '../../../src/shared/remarks/missed.ts';
-import type { analyzeThroughput } from '../../llvm-opt/throughput/analyze-throughput.ts';
+import type { Context } from 'ce-kit/plugin';
+import { isSameFile, PROGRAMS, type Program, type ProgramInput, sourceArguments } from 'ce-kit/toolchain';
 import type { ProfileResult, Share } from './result.ts';
 import type { Stack } from './stacks.ts';
 
@@ -45,7 +41,7 @@ export async function explainLine(
 ): Promise<{ explanation: ProfileResult['explanation']; unknowns: string[] }> {
   const source = argumentsFor(input, program, stacks, hot);
   const line = `${hot.file}:${hot.line}`;
-  const loop = await ctx.call<ResultOf<typeof analyzeThroughput>>('analyze_throughput', { ...source, function: line });
+  const loop = await ctx.call('analyze_throughput', { ...source, function: line });
   if (loop.result && !loop.error) {
     const { asm, remarks, cyclesPerIteration } = loop.result;
     for (const limitation of loop.limitations) ctx.noteLimitation(`llvm-mca: ${limitation}`);
@@ -54,9 +50,10 @@ export async function explainLine(
       unknowns: loop.unknowns,
     };
   }
+  const programs = await ctx.use(PROGRAMS);
   const [compiled, { remarks, unknowns }] = await Promise.all([
-    ctx.call<{ asm?: string }>('compile', { ...source, function: line, maxAsmLines: MAX_ASM_LINES }),
-    missedRemarks(ctx, source, line),
+    ctx.call('compile', { ...source, function: line, maxAsmLines: MAX_ASM_LINES }),
+    programs.missedRemarks(source, line),
   ]);
   const asm = compiled.result?.asm;
   return {

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Terminal } from 'ce-kit/plugin';
-import { formatMissed } from '../../../src/shared/remarks/missed.ts';
+import { formatMissed } from 'ce-kit/toolchain';
 import { bar, duration, shortened } from '../figures.ts';
 import type { ProfileResult } from './result.ts';
 

@@ -1,6 +1,5 @@
-import { z } from 'ce-kit/plugin';
-import { pageFields } from '../../../src/shared/paging.ts';
-import { missedSchema } from '../../../src/shared/remarks/missed.ts';
+import { pageFields, z } from 'ce-kit/plugin';
+import { missedSchema } from 'ce-kit/toolchain';
 
 const place = { file: z.string().optional(), line: z.int().optional() };
 const shareSchema = z.object({ function: z.string(), ...place, percent: z.number(), text: z.string().optional() });

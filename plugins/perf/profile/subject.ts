@@ -1,16 +1,12 @@
 import { dirname } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { selectCompiler } from '../../../src/shared/compilers/registry.ts';
-import { runsHere, targetOf } from '../../../src/shared/compilers/target.ts';
-import { resolveTyped } from '../../../src/shared/files/paths.ts';
-import type { ProgramInput } from '../../../src/shared/program/arguments.ts';
-import { addFlags } from '../../../src/shared/program/variants.ts';
+import { addFlags, type Program, type ProgramInput, REGISTRY, runsHere, targetOf } from 'ce-kit/toolchain';
+import { resolveTyped } from '../../../src/util/paths.ts';
 import { resolveOptimised } from '../optimised.ts';
 import { runsElsewhere } from '../stopwatch.ts';
 import { segmentsOf } from './elf.ts';
 
-export interface Subject {
+export interface Profiled {
   program: Program;
   /** Set when the user gave a program that is already built. */
   executable?: string;
@@ -27,8 +23,9 @@ async function builtProgram(ctx: Context<unknown>, input: ProgramInput, file: st
     );
   const folders = [dirname(file), buildDir, ...(env.LD_LIBRARY_PATH?.split(':') ?? [])];
   const readable = folders.flatMap((folder) => (folder ? resolveTyped(ctx.host.cwd, folder) : []));
+  const registry = await ctx.use(REGISTRY);
   return {
-    compiler: await selectCompiler(ctx, undefined, 'c'),
+    compiler: await registry.select(undefined, 'c'),
     units: [{ file, language: 'c', flags: [], directory: ctx.host.cwd }],
     linkFlags: [],
     run: { args, stdin, env, timeoutS: runTimeoutS, readable },
@@ -59,7 +56,7 @@ function requireLocal(ctx: Context<unknown>, program: Program): void {
     );
 }
 
-export async function resolveSubject(ctx: Context<unknown>, input: ProgramInput): Promise<Subject> {
+export async function resolveSubject(ctx: Context<unknown>, input: ProgramInput): Promise<Profiled> {
   const path = input.file === undefined ? '' : resolveTyped(ctx.host.cwd, input.file);
   const isBuilt = segmentsOf(path).length > 0;
   if (isBuilt) ctx.noteInput(path);
@@ -68,9 +65,9 @@ export async function resolveSubject(ctx: Context<unknown>, input: ProgramInput)
   return { program, executable: isBuilt ? path : undefined };
 }
 
-/** Debug information changes no code. Version 4, because older valgrind and binutils misread clang's version 5. */
-export function withLines(program: Program): Program {
-  const flags = ['gcc', 'clang'].includes(program.compiler.family) ? ['-g', '-gdwarf-4'] : ['-g'];
+/** Debug information changes no code. */
+export async function withLines(ctx: Context<unknown>, program: Program): Promise<Program> {
+  const { debugFlags: flags = ['-g'] } = await (await ctx.use(REGISTRY)).familyOf(program.compiler);
   return {
     ...addFlags(program, ...flags),
     linkFlags: program.linkFlags.filter((flag) => !/^(-s|-Wl,(-s|--strip-\w+))$/.test(flag)),

@@ -1,8 +1,7 @@
 import { basename, normalize } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { demangle, sourceNameOf } from '../../../src/shared/assembly/index.ts';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { isLibraryFile } from '../../../src/shared/ub/frames.ts';
+import { DEMANGLER, isLibraryFile, sourceNameOf } from 'ce-kit/toolchain';
+import { isFile } from '../../../src/util/signature.ts';
 import type { Frame, Site, Stack } from './stacks.ts';
 
 const SYSTEM_MODULE =
@@ -82,7 +81,8 @@ export async function symbolise(ctx: Context<unknown>, stacks: Stack<Site>[]): P
   const sites = stacks.flatMap(({ levels }) => levels);
   const located = await locateAll(ctx, sites);
   const symbols = [...located.values()].flatMap((module) => [...module.values()].flat().map(({ name }) => name));
-  const names = await demangle(ctx, [...symbols, ...sites.flatMap(({ symbol }) => symbol ?? [])]);
+  const demangler = await ctx.use(DEMANGLER);
+  const names = await demangler.demangle([...symbols, ...sites.flatMap(({ symbol }) => symbol ?? [])]);
   const hasLines = new Set(
     [...located].filter(([, module]) => [...module.values()].flat().some(({ line }) => line)).map(([path]) => path),
   );

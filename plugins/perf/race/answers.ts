@@ -1,7 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import { messageOf, toolFailure } from 'ce-kit/plugin';
-import { behaviourOf, describeEnding } from '../../../src/shared/build/behaviour.ts';
-import type { Run } from '../../../src/shared/build/run.ts';
+import { behaviourOf, describeEnding, type Run } from 'ce-kit/toolchain';
 
 const MATCHING_MS = 5000;
 const QUOTED_LENGTH = 120;

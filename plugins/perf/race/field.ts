@@ -1,10 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { buildExecutable, describeFailure } from '../../../src/shared/build/build.ts';
-import type { Run } from '../../../src/shared/build/run.ts';
-import { sha256 } from '../../../src/shared/files/signature.ts';
-import type { ProgramInput } from '../../../src/shared/program/arguments.ts';
+import { describeFailure, PROGRAMS, type Program, type ProgramInput, type Run } from 'ce-kit/toolchain';
+import { sha256 } from '../../../src/util/signature.ts';
 import { timeRun } from '../stopwatch.ts';
 import { answerOf, hasFailed, masked } from './answers.ts';
 import type { Sample } from './race.ts';
@@ -25,12 +22,13 @@ export interface Entrant {
 }
 
 export async function buildField(ctx: Context<unknown>, input: ProgramInput, variants: Variant[]): Promise<Entrant[]> {
-  const programs: Program[] = [];
-  for (const variant of variants) programs.push(await resolveVariant(ctx, input, variant));
+  const resolved: Program[] = [];
+  for (const variant of variants) resolved.push(await resolveVariant(ctx, input, variant));
   ctx.progress('building');
+  const programs = await ctx.use(PROGRAMS);
   return Promise.all(
-    programs.map(async (program, index) => {
-      const build = await buildExecutable(ctx, program);
+    resolved.map(async (program, index) => {
+      const build = await programs.build(program);
       if (!build.success) ctx.saveView(`build-${index + 1}.txt`, build.process.stderr);
       const outcome = build.success
         ? { digest: sha256(readFileSync(build.path)) }

@@ -1,7 +1,6 @@
 import type { Claims } from 'ce-kit/plugin';
-import type { Run } from '../../../src/shared/build/run.ts';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
-import { counted } from '../../../src/shared/wording.ts';
+import { describeBuild, type Run } from 'ce-kit/toolchain';
+import { counted } from '../../../src/util/wording.ts';
 import { duration, percentOf, rounded } from '../figures.ts';
 import { answerOf, describeDifference, describeFailedRun, hasFailed } from './answers.ts';
 import type { Entrant } from './field.ts';

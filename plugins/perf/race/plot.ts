@@ -1,4 +1,4 @@
-import { counted } from '../../../src/shared/wording.ts';
+import { counted } from '../../../src/util/wording.ts';
 import { duration, shortened } from '../figures.ts';
 import { drawing, element, FAINT_INK, INK, label, tooltip } from '../svg.ts';
 import { describeRatio } from './judge.ts';

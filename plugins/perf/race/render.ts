@@ -1,5 +1,5 @@
 import type { Terminal } from 'ce-kit/plugin';
-import { counted } from '../../../src/shared/wording.ts';
+import { counted } from '../../../src/util/wording.ts';
 import { bar, duration, shortened } from '../figures.ts';
 import { describeRatio } from './judge.ts';
 import type { RaceResult } from './result.ts';

@@ -1,13 +1,17 @@
 import { dirname } from 'node:path';
 import { type Context, didYouMean, toolFailure, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { resolveTyped } from '../../../src/shared/files/paths.ts';
-import { programAtRevision, programWithPatch } from '../../../src/shared/git/revision.ts';
-import { type ProgramInput, programArguments, programPart } from '../../../src/shared/program/arguments.ts';
-import { languageOfFile } from '../../../src/shared/program/language.ts';
-import { userFlags } from '../../../src/shared/program/resolve.ts';
-import { isEvidenceReference } from '../../../src/shared/program/source.ts';
-import { addFlags } from '../../../src/shared/program/variants.ts';
+import {
+  addFlags,
+  languageOfFile,
+  PROGRAMS,
+  type Program,
+  type ProgramInput,
+  type Programs,
+  programArguments,
+  programPart,
+  REVISIONS,
+} from 'ce-kit/toolchain';
+import { resolveTyped } from '../../../src/util/paths.ts';
 import { resolveOptimised } from '../optimised.ts';
 
 const text = z.string().optional();
@@ -59,7 +63,7 @@ export function readVariants(given: Record<string, unknown>[]): Variant[] {
 }
 
 /** A variant's arguments replace the call's, but its flags go after the call's and its environment is added. */
-function merged(ctx: Context<unknown>, shared: ProgramInput, variant: Variant): ProgramInput {
+function merged(programs: Programs, shared: ProgramInput, variant: Variant): ProgramInput {
   const replacesSource = [variant.file, variant.source, variant.compileCommand].some((given) => given !== undefined);
   const language =
     variant.source === undefined ? shared.language : (shared.language ?? languageOfFile(shared.file ?? ''));
@@ -68,22 +72,23 @@ function merged(ctx: Context<unknown>, shared: ProgramInput, variant: Variant): 
     ...(replacesSource && { file: undefined, source: undefined, compileCommand: undefined, language }),
     ...programPart(variant),
     options: undefined,
-    flags: [...userFlags(ctx, shared), ...userFlags(ctx, variant, `the options of ${variant.name}`)],
+    flags: [...programs.userFlags(shared), ...programs.userFlags(variant, `the options of ${variant.name}`)],
     env: { ...shared.env, ...variant.env },
   };
 }
 
 export async function resolveVariant(ctx: Context<unknown>, shared: ProgramInput, variant: Variant): Promise<Program> {
-  const program = await resolveOptimised(ctx, merged(ctx, shared, variant));
+  const program = await resolveOptimised(ctx, merged(await ctx.use(PROGRAMS), shared, variant));
   const { revision, patch } = variant;
   if ((revision || patch) && program.project)
     ctx.noteLimitation(
       "A revision or patch is built with today's compile commands; changes to build files do not count.",
     );
-  if (patch !== undefined) return programWithPatch(ctx, program, patch, revision);
-  if (revision !== undefined) return programAtRevision(ctx, program, revision);
+  const revisions = await ctx.use(REVISIONS);
+  if (patch !== undefined) return revisions.programWithPatch(program, patch, revision);
+  if (revision !== undefined) return revisions.programAt(program, revision);
   // A rewrite given as text includes the same headers as the file that it stands in for.
   const standsIn =
-    program.inline && shared.file && program.units[0].language !== 'rust' && !isEvidenceReference(shared.file);
+    program.inline && shared.file && program.units[0].language !== 'rust' && !shared.file.startsWith('evidence:');
   return standsIn ? addFlags(program, `-I${dirname(resolveTyped(ctx.host.cwd, shared.file ?? ''))}`) : program;
 }

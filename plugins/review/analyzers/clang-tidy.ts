@@ -1,14 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Binary, BinarySpec, Context, ExecResult } from 'ce-kit/plugin';
-import type { Analysis, Analyzer, Compiler, Unit } from 'ce-kit/toolchain';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
-import { displayPath } from '../../../src/shared/files/paths.ts';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { removeQuietly } from '../../../src/shared/files/store.ts';
-import { checkFlags } from '../../../src/shared/flags/guard.ts';
-import { checkHiddenResponseFiles } from '../../../src/shared/flags/hidden-response.ts';
-import { once } from '../../../src/shared/once.ts';
+import { type Analysis, type Analyzer, type Compiler, PROGRAMS, type Unit } from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
+import { displayPath } from '../../../src/util/paths.ts';
+import { isFile } from '../../../src/util/signature.ts';
+import { removeQuietly } from '../../../src/util/store.ts';
+import { compareVersions } from '../../../src/util/versions.ts';
 import { openSources } from '../findings/source-text.ts';
 import { clangFlags, droppingRejected, USUAL_WARNINGS } from './flags.ts';
 import { USE_AFTER_FREE } from './gcc-analyzer.ts';
@@ -65,11 +63,12 @@ async function runTidy(
   const fixes = join(folder, 'fixes.yaml');
   const options = [configArgument(folder, config), `--export-fixes=${fixes}`, '--header-filter=.*', '--quiet'];
   if (compareVersions(tidy.version ?? '0', '19') >= 0) options.push('--allow-no-checks');
+  const programs = await ctx.use(PROGRAMS);
 
   const { process, findings, errors, limitations } = await droppingRejected(flags, async (kept) => {
     // Flags that are harmless apart may not be together: the last of one list can take the next one's first as its value.
-    checkFlags(ctx.host, kept, '.clang-tidy', unit.directory);
-    checkHiddenResponseFiles(ctx.host, { ...unit, flags: kept });
+    programs.checkFlags(kept, '.clang-tidy', unit.directory);
+    programs.checkUnit({ ...unit, flags: kept });
     removeQuietly(fixes);
     const process = await ctx.exec(tidy, [...options, unit.file, '--', ...kept], { cwd: unit.directory });
     return {
@@ -106,7 +105,8 @@ export const clangTidy = (ctx: Context<unknown>): Analyzer => ({
     const tidy = await once(ctx, 'clang-tidy', () => ctx.binary('clang-tidy'));
     const { config: own, files } = tidyConfigFor(settingsFrom ?? '/');
     const origin = files.map((file) => displayPath(file, ctx.host.cwd)).join(' and ');
-    checkFlags(ctx.host, [...own.extraArgsBefore, ...own.extraArgs], origin);
+    const programs = await ctx.use(PROGRAMS);
+    programs.checkFlags([...own.extraArgsBefore, ...own.extraArgs], origin);
     const asked = globsOf(checks);
     const config = { ...own, checks: [...(own.checks.length > 0 ? own.checks : DEFAULT_CHECKS), ...asked] };
     await noteUnknownChecks(ctx, tidy, config, [...own.checks, ...asked]);

@@ -1,9 +1,16 @@
 import { resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Analysis, Compiler, Diagnostic, StaticFinding, Unit } from 'ce-kit/toolchain';
-import { compileUnit, describeFailure } from '../../../src/shared/build/build.ts';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
-import { removeQuietly } from '../../../src/shared/files/store.ts';
+import {
+  type Analysis,
+  type Compiler,
+  type Diagnostic,
+  describeFailure,
+  PROGRAMS,
+  REGISTRY,
+  type StaticFinding,
+  type Unit,
+} from 'ce-kit/toolchain';
+import { removeQuietly } from '../../../src/util/store.ts';
 import { droppingRejected } from './flags.ts';
 
 function findingsOf(diagnostics: Diagnostic[], directory: string): StaticFinding[] {
@@ -22,22 +29,19 @@ function findingsOf(diagnostics: Diagnostic[], directory: string): StaticFinding
     );
 }
 
-/** gcc would count columns as they are displayed, and draw the analyzer's path as a picture. */
-const plainOutput = ({ family, version }: Compiler): string[] =>
-  family === 'gcc' && compareVersions(version, '11') >= 0
-    ? ['-fdiagnostics-plain-output', '-fdiagnostics-column-unit=byte']
-    : [];
-
 /** What `compiler` warns of in a unit, with exactly that unit's flags. */
 export async function warningsOf(ctx: Context<unknown>, compiler: Compiler, unit: Unit): Promise<Analysis> {
   const folder = ctx.scratch('warnings');
-  // Many of gcc's warnings come from passes that a syntax check never reaches.
-  const output = compiler.family === 'gcc' ? 'asm' : 'syntax';
-  const { build, limitations } = await droppingRejected([...unit.flags, ...plainOutput(compiler)], async (flags) => {
-    const build = await compileUnit(ctx, compiler, { ...unit, flags }, output, { folder, env: { LC_ALL: 'C' } });
-    const errors = build.diagnostics.filter(({ severity, file }) => severity === 'error' && !file);
-    return { build, errors: errors.map(({ message }) => message) };
-  });
+  const { output = 'syntax', plainFlags } = (await (await ctx.use(REGISTRY)).familyOf(compiler)).warningPass ?? {};
+  const programs = await ctx.use(PROGRAMS);
+  const { build, limitations } = await droppingRejected(
+    [...unit.flags, ...(plainFlags?.(compiler) ?? [])],
+    async (flags) => {
+      const build = await programs.compile(compiler, { ...unit, flags }, output, { folder, env: { LC_ALL: 'C' } });
+      const errors = build.diagnostics.filter(({ severity, file }) => severity === 'error' && !file);
+      return { build, errors: errors.map(({ message }) => message) };
+    },
+  );
   removeQuietly(folder);
   return {
     findings: findingsOf(build.diagnostics, unit.directory),

@@ -1,5 +1,4 @@
-import type { Compiler, Unit } from 'ce-kit/toolchain';
-import { groupOptions, withoutOptions } from '../../../src/shared/flags/options.ts';
+import { type Compiler, groupOptions, type Unit, withoutOptions } from 'ce-kit/toolchain';
 
 export const USUAL_WARNINGS = ['-Wall', '-Wextra'];
 
@@ -54,10 +53,10 @@ export function rejectedOptions(errors: string[], flags: string[]): string[][] {
 }
 
 /** Runs a clang front end, and again without each flag of another compiler's that it rejects. */
-export async function droppingRejected<Outcome extends { errors: string[] }>(
+export async function droppingRejected<Attempt extends { errors: string[] }>(
   flags: string[],
-  attempt: (flags: string[]) => Promise<Outcome>,
-): Promise<Outcome & { limitations: string[] }> {
+  attempt: (flags: string[]) => Promise<Attempt>,
+): Promise<Attempt & { limitations: string[] }> {
   const dropped = new Set<string>();
   for (let tries = 1; ; tries++) {
     const kept = groupOptions(flags)

@@ -1,6 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Analyzer } from 'ce-kit/toolchain';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
+import { type Analyzer, REGISTRY } from 'ce-kit/toolchain';
+import { compareVersions } from '../../../src/util/versions.ts';
 import { warningsOf } from './compiler-warnings.ts';
 import { analysisFlags } from './flags.ts';
 import { compilerIdentity } from './identity.ts';
@@ -16,16 +16,17 @@ export const gccAnalyzer = (ctx: Context<unknown>): Analyzer => ({
   planted: { ...USE_AFTER_FREE, check: '-Wanalyzer-use-after-free' },
   async prepare({ compiler, language }) {
     if (language !== 'c') return { notApplicable: "GCC's analyzer supports only C" };
-    if (compiler.family !== 'gcc') return { notApplicable: `the compiler is ${compiler.name}` };
-    if (compareVersions(compiler.version, '10') < 0) return { notApplicable: 'it came with gcc 10' };
+    const pass = (await (await ctx.use(REGISTRY)).familyOf(compiler)).warningPass?.pathAnalysis;
+    if (!pass) return { notApplicable: `the compiler is ${compiler.name}` };
+    if (compareVersions(compiler.version, pass.sinceVersion) < 0)
+      return { notApplicable: `it came with gcc ${pass.sinceVersion}` };
     return {
       description: `${compiler.name} -fanalyzer`,
       identity: compilerIdentity(compiler, language),
       async analyze(unit) {
-        // An optimiser would remove some faults before the analyzer met them.
-        const flags = [...analysisFlags(unit.flags), '-O0', '-fanalyzer'];
+        const flags = [...analysisFlags(unit.flags), ...pass.flags];
         const analysis = await warningsOf(ctx, compiler, { ...unit, flags });
-        return { ...analysis, findings: analysis.findings.filter(({ check }) => check.startsWith('-Wanalyzer-')) };
+        return { ...analysis, findings: analysis.findings.filter(({ check }) => check.startsWith(pass.prefix)) };
       },
     };
   },

@@ -1,6 +1,6 @@
 import type { Binary } from 'ce-kit/plugin';
 import type { Compiler, Language } from 'ce-kit/toolchain';
-import { statOf } from '../../../src/shared/files/signature.ts';
+import { statOf } from '../../../src/util/signature.ts';
 
 export const isPackaged = (path: string): boolean => /^\/usr\/(bin|include|lib\w*)\//.test(path);
 

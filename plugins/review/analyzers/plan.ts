@@ -7,7 +7,7 @@ import {
   type ReadyAnalyzer,
   type Unit,
 } from 'ce-kit/toolchain';
-import { once } from '../../../src/shared/once.ts';
+import { once } from '../../../src/util/once.ts';
 import { groupBy } from '../findings/finding.ts';
 import { prove } from './proof.ts';
 

@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Analyzer, Compiler, Language, ReadyAnalyzer } from 'ce-kit/toolchain';
-import { EXTENSIONS } from '../../../src/shared/program/language.ts';
+import { type Analyzer, type Compiler, EXTENSIONS, type Language, type ReadyAnalyzer } from 'ce-kit/toolchain';
 
 async function faultOf(
   ctx: Context<unknown>,

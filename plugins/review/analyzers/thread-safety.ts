@@ -1,6 +1,5 @@
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Analysis, Analyzer, Compiler, StaticFinding } from 'ce-kit/toolchain';
-import { installedCompilers } from '../../../src/shared/compilers/registry.ts';
+import { type Analysis, type Analyzer, type Compiler, REGISTRY, type StaticFinding } from 'ce-kit/toolchain';
 import { openSources, type SourceText } from '../findings/source-text.ts';
 import { warningsOf } from './compiler-warnings.ts';
 import { clangFlags } from './flags.ts';
@@ -48,10 +47,14 @@ function excusingPlainMutexes(analysis: Analysis): Analysis {
   };
 }
 
-async function clangFor(ctx: Context<unknown>, builder: Compiler): Promise<Compiler> {
-  const clang = [builder, ...(await installedCompilers(ctx))].find(({ family }) => family === 'clang');
-  if (!clang) throw toolFailure('UNAVAILABLE', 'No clang was found.', INSTALL);
-  return clang;
+/** The file's own compiler if it checks locks, or else another that does. */
+async function lockChecker(ctx: Context<unknown>, builder: Compiler) {
+  const registry = await ctx.use(REGISTRY);
+  for (const checker of [builder, ...(await registry.installed())]) {
+    const pass = (await registry.familyOf(checker)).warningPass?.lockAnalysis;
+    if (pass) return { checker, pass };
+  }
+  throw toolFailure('UNAVAILABLE', 'No clang was found.', INSTALL);
 }
 
 export const threadSafety = (ctx: Context<unknown>): Analyzer => ({
@@ -63,15 +66,15 @@ export const threadSafety = (ctx: Context<unknown>): Analyzer => ({
     check: '-Wthread-safety-analysis',
   },
   async prepare({ compiler, language }) {
-    const clang = await clangFor(ctx, compiler);
+    const { checker, pass } = await lockChecker(ctx, compiler);
     return {
-      description: `${clang.name} -Wthread-safety, which sees only annotated data`,
-      identity: [compilerIdentity(clang, language), compiler.target],
+      description: `${checker.name} -Wthread-safety, which sees only annotated data`,
+      identity: [compilerIdentity(checker, language), compiler.target],
       async analyze(unit) {
         const annotated = '-D_LIBCPP_ENABLE_THREAD_SAFETY_ANNOTATIONS';
-        const flags = [annotated, ...clangFlags(compiler, unit), '-Wthread-safety'];
-        const analysis = await warningsOf(ctx, clang, { ...unit, flags });
-        const findings = analysis.findings.filter(({ check }) => check.startsWith('-Wthread-safety'));
+        const flags = [annotated, ...clangFlags(compiler, unit), ...pass.flags];
+        const analysis = await warningsOf(ctx, checker, { ...unit, flags });
+        const findings = analysis.findings.filter(({ check }) => check.startsWith(pass.prefix));
         return excusingPlainMutexes({ ...analysis, findings });
       },
     };

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, toolFailure } from 'ce-kit/plugin';
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { decodeText, isObject } from '../../../src/shared/files/text.ts';
+import { isFile } from '../../../src/util/signature.ts';
+import { decodeText, isObject } from '../../../src/util/text.ts';
 
 export const CONFIG_NAME = '.clang-tidy';
 

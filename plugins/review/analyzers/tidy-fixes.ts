@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Edit, Place, StaticFinding } from 'ce-kit/toolchain';
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
-import { isObject } from '../../../src/shared/files/text.ts';
+import { isObject } from '../../../src/util/text.ts';
 import type { Sources } from '../findings/source-text.ts';
 
 export interface TidyReport {

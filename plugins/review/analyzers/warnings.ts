@@ -1,16 +1,14 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Analyzer, Compiler, Unit } from 'ce-kit/toolchain';
+import { type Analyzer, type CompilerFamily, REGISTRY, type Unit } from 'ce-kit/toolchain';
 import { warningsOf } from './compiler-warnings.ts';
 import { analysisFlags, USUAL_WARNINGS } from './flags.ts';
 import { compilerIdentity } from './identity.ts';
 
 /** The build's own flags come last, so what it switched off stays off. */
-function flagsFor({ family }: Compiler, { language, flags }: Unit): string[] {
-  // gcc sees overflows and uninitialised reads only while optimising, which for C++ costs too much to add unasked.
-  const level = family === 'gcc' && language === 'c' ? ['-O2'] : [];
-  // Of two identical functions gcc would keep, and warn of, only one. Thread safety is another analyzer's.
-  const last = { gcc: ['-fno-ipa-icf'], clang: ['-Wno-thread-safety'] }[family] ?? [];
-  return [...USUAL_WARNINGS, ...level, ...analysisFlags(flags), ...last];
+function flagsFor({ warningPass }: CompilerFamily, { language, flags }: Unit): string[] {
+  // Optimising for the sake of warnings costs too much in C++ to add unasked.
+  const level = warningPass?.level && language === 'c' ? [warningPass.level] : [];
+  return [...USUAL_WARNINGS, ...level, ...analysisFlags(flags), ...(warningPass?.flags ?? [])];
 }
 
 export const warnings = (ctx: Context<unknown>): Analyzer => ({
@@ -24,6 +22,7 @@ export const warnings = (ctx: Context<unknown>): Analyzer => ({
   prepare: async ({ compiler, language }) => ({
     description: `${compiler.name} ${USUAL_WARNINGS.join(' ')}`,
     identity: compilerIdentity(compiler, language),
-    analyze: (unit) => warningsOf(ctx, compiler, { ...unit, flags: flagsFor(compiler, unit) }),
+    analyze: async (unit) =>
+      warningsOf(ctx, compiler, { ...unit, flags: flagsFor(await (await ctx.use(REGISTRY)).familyOf(compiler), unit) }),
   }),
 });

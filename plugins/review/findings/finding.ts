@@ -1,5 +1,5 @@
 import type { Place, StaticFinding } from 'ce-kit/toolchain';
-import { keyOf } from '../../../src/shared/files/signature.ts';
+import { keyOf } from '../../../src/util/signature.ts';
 import type { Sources, SourceText } from './source-text.ts';
 
 /** What recognises a finding after its line has moved. All but `scope` are hashes of statements, or '' at the edge of a function. */
@@ -11,7 +11,7 @@ export interface Anchor {
 }
 
 /** A finding as it is kept. Its paths no longer depend on where the checkout is. */
-export interface Finding extends StaticFinding {
+export interface KeptFinding extends StaticFinding {
   analyzer: string;
   /** The text of its line. */
   code: string;
@@ -59,7 +59,7 @@ export function keepFinding(
   analyzer: string,
   naming: Naming,
   sources: Sources,
-): Finding | undefined {
+): KeptFinding | undefined {
   // A fault inside a library's header is shown where the user's code last led to it.
   const place = naming.owns(raw.file) ? raw : raw.notes?.findLast(({ file }) => naming.owns(file));
   if (!place) return undefined;
@@ -82,17 +82,17 @@ export function keepFinding(
 }
 
 /** The message without the numbers and places that shift when code around it does. */
-export const gistOf = ({ message }: Finding): string =>
+export const gistOf = ({ message }: KeptFinding): string =>
   message.replace(/ at [^:()]{1,1024}:\d+:\d+/g, '').replace(/\b_?\d+\b/g, '#');
 
-export const placeKeyOf = ({ analyzer, check, message, file, line, column }: Finding): string =>
+export const placeKeyOf = ({ analyzer, check, message, file, line, column }: KeptFinding): string =>
   JSON.stringify([analyzer, check, message, file, line, column]);
 
-const byPlace = (a: Finding, b: Finding): number =>
+const byPlace = (a: KeptFinding, b: KeptFinding): number =>
   Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || (a.column ?? 0) - (b.column ?? 0);
 
 /** In order of place. A header's finding counts once, however many sources include it. */
-export const distinct = (findings: Finding[]): Finding[] =>
+export const distinct = (findings: KeptFinding[]): KeptFinding[] =>
   [...new Map(findings.map((finding) => [placeKeyOf(finding), finding])).values()].sort(byPlace);
 
 export function groupBy<Item>(items: Iterable<Item>, keyFor: (item: Item) => string): Map<string, Item[]> {

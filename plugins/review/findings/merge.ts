@@ -1,7 +1,7 @@
 import { z } from 'ce-kit/plugin';
 import { TIERS } from 'ce-kit/toolchain';
-import { keyOf } from '../../../src/shared/files/signature.ts';
-import { type Finding, gistOf, groupBy } from './finding.ts';
+import { keyOf } from '../../../src/util/signature.ts';
+import { gistOf, groupBy, type KeptFinding } from './finding.ts';
 import { rate } from './rating.ts';
 
 /** Part of every fingerprint, so that one made another way is never taken for it. */
@@ -29,7 +29,7 @@ export type Reported = z.output<typeof reportedSchema>;
 export const severityOf = ({ tier }: Pick<Reported, 'tier'>): number => TIERS.indexOf(tier);
 
 /** The same fault, however many checks see it. Two findings of one check are two faults. */
-function faultsAmong(findings: Finding[]): Finding[][] {
+function faultsAmong(findings: KeptFinding[]): KeptFinding[][] {
   const spots = groupBy(findings, (finding) => {
     const { kind } = rate(finding);
     // Analyzers disagree on the line where memory is lost.
@@ -43,14 +43,14 @@ function faultsAmong(findings: Finding[]): Finding[][] {
 }
 
 /** The most dangerous reading speaks for a fault; among equals, the one that comes with an edit or a path. */
-const byWorth = (a: Finding, b: Finding): number =>
+const byWorth = (a: KeptFinding, b: KeptFinding): number =>
   severityOf(rate(a)) - severityOf(rate(b)) ||
   Number(Boolean(b.edits?.length)) - Number(Boolean(a.edits?.length)) ||
   a.analyzer.localeCompare(b.analyzer, 'en') ||
   a.check.localeCompare(b.check, 'en');
 
 /** Fingerprints for all of a file's findings, given in order of place. Rank tells identical ones apart. */
-export function fingerprintsOf(findings: Finding[]): Map<Finding, string> {
+export function fingerprintsOf(findings: KeptFinding[]): Map<KeptFinding, string> {
   const twins = groupBy(findings, (finding) => {
     const { analyzer, check, file, anchor } = finding;
     return keyOf([FINGERPRINT_SCHEME, analyzer, check, file, gistOf(finding), anchor.scope, anchor.statement]);
@@ -61,10 +61,10 @@ export function fingerprintsOf(findings: Finding[]): Map<Finding, string> {
 }
 
 /** One entry for each fault in `findings`, the most dangerous first. `among` holds them and their neighbours. */
-export function mergeFindings(findings: Finding[], among: Finding[] = findings): Reported[] {
+export function mergeFindings(findings: KeptFinding[], among: KeptFinding[] = findings): Reported[] {
   const fingerprints = fingerprintsOf(among);
   const reported = faultsAmong(findings).map((fault): Reported => {
-    const [first, ...others] = fault.toSorted(byWorth) as [Finding, ...Finding[]];
+    const [first, ...others] = fault.toSorted(byWorth) as [KeptFinding, ...KeptFinding[]];
     const { anchor, tier, ...shown } = first;
     return {
       fingerprint: fingerprints.get(first) ?? '',

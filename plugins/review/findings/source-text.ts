@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { isFile } from '../../../src/shared/files/signature.ts';
+import { isFile } from '../../../src/util/signature.ts';
 import { type Statement, splitStatements } from './statements.ts';
 
 /** The index of the last item whose start is at or before `offset`. */

@@ -1,3 +1,5 @@
+import { lexC } from 'ce-kit/toolchain';
+
 /** A run of tokens up to `;` or a brace, or a preprocessor line. Layout and comments leave no trace in it. */
 export interface Statement {
   start: number;
@@ -9,10 +11,18 @@ export interface Statement {
   scope: string;
 }
 
-const TOKEN =
-  /\/\*[\s\S]*?(?:\*\/|$)|\/\/[^\n]*|"(?:[^"\\\n]|\\[\s\S]){0,4096}"?|'(?:[^'\\\n]|\\.){1,8}'|\\\r?\n|\n|\w+|\S/g;
-const IGNORED = /^(\/[*/]|\\\r?\n)/;
 const NOT_A_FUNCTION = /^(__attribute__|__declspec|alignas|decltype)$/;
+
+/** Words, literals, single marks and line ends. Findings' fingerprints rest on this very way of cutting. */
+function* piecesOf(source: string): Generator<[piece: string, index: number]> {
+  for (const { kind, text, start } of lexC(source)) {
+    if (kind === 'space' && text.includes('\n')) yield ['\n', start];
+    if (kind === 'space' || kind === 'splice' || kind === 'comment') continue;
+    const cuts = kind === 'string' ? /^\w+|[\s\S]+/g : /\w+|\S/g;
+    if (text.length === 1 && kind === 'mark') yield [text, start];
+    else for (const { 0: piece, index } of text.matchAll(cuts)) yield [piece, start + index];
+  }
+}
 
 function functionNamedBy(tokens: string[]): string {
   const open = tokens.findIndex(
@@ -38,8 +48,7 @@ export function splitStatements(source: string): Statement[] {
     tokens.push(token);
   };
 
-  for (const { 0: token, index } of source.matchAll(TOKEN)) {
-    if (IGNORED.test(token)) continue;
+  for (const [token, index] of piecesOf(source)) {
     if (token === '\n') {
       if (inDirective) finish();
       inDirective = false;

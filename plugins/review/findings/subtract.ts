@@ -1,9 +1,9 @@
-import { type Finding, gistOf, groupBy } from './finding.ts';
+import { gistOf, groupBy, type KeptFinding } from './finding.ts';
 import { rate } from './rating.ts';
 
 interface Likeness {
   /** What the two must share. Nothing, where the rule does not apply. */
-  traits(finding: Finding): unknown[] | undefined;
+  traits(finding: KeptFinding): unknown[] | undefined;
   /** Only where the old one's function has left its file. Otherwise a fault was fixed here and another made there. */
   functionGone?: boolean;
 }
@@ -33,13 +33,17 @@ export interface Today {
 }
 
 /** Pairs each old finding with at most one of today's, so a second copy of an old fault is new. */
-export function subtract(findings: Finding[], old: Finding[], today: Today): { added: Finding[]; gone: Finding[] } {
+export function subtract(
+  findings: KeptFinding[],
+  old: KeptFinding[],
+  today: Today,
+): { added: KeptFinding[]; gone: KeptFinding[] } {
   const added = new Set(findings);
   const gone = new Set(old);
-  const keepsFunction = ({ file, anchor }: Finding) =>
+  const keepsFunction = ({ file, anchor }: KeptFinding) =>
     anchor.scope && today.hasFunction(today.pathOf(file), anchor.scope);
   for (const { traits, functionGone } of LIKENESSES) {
-    const keyFor = (finding: Finding, file: string) => {
+    const keyFor = (finding: KeptFinding, file: string) => {
       const shared = traits({ ...finding, file });
       return shared ? JSON.stringify([finding.analyzer, finding.check, gistOf(finding), shared]) : '';
     };

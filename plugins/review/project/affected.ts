@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { isInside } from '../../../src/shared/files/paths.ts';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import type { ChangedFile } from '../../../src/shared/git/changes.ts';
-import { includersOf } from '../../../src/shared/includes/includers.ts';
+import { type ChangedFile, HEADERS } from 'ce-kit/toolchain';
+import { isInside } from '../../../src/util/paths.ts';
+import { isFile } from '../../../src/util/signature.ts';
+import type { Checkout } from './checkout.ts';
 import { projectFoldersOf } from './job.ts';
-import type { Project } from './project.ts';
 import {
   guessSource,
   isHeaderName,
@@ -32,14 +31,18 @@ export interface Impact {
 }
 
 /** The sources that are there to compile: the database's, or with none, all that git tracks. */
-async function presentSources(ctx: Context<unknown>, project: Project, listed: Map<string, Source>): Promise<Source[]> {
+async function presentSources(
+  ctx: Context<unknown>,
+  project: Checkout,
+  listed: Map<string, Source>,
+): Promise<Source[]> {
   if (listed.size > 0) return [...listed.values()].filter(({ file }) => isFile(file));
   return Promise.all((await trackedSources(ctx, project)).map((path) => guessSource(ctx, project, listed, path)));
 }
 
-export async function impactOf(ctx: Context<unknown>, project: Project, changes: ChangedFile[]): Promise<Impact> {
+export async function impactOf(ctx: Context<unknown>, project: Checkout, changes: ChangedFile[]): Promise<Impact> {
   const { root, folder } = project;
-  const listed = listedSources(project);
+  const listed = await listedSources(ctx, project);
   const inScope = changes.filter(({ path }) => isInside(join(root, path), folder));
   const sources = new Map((await presentSources(ctx, project, listed)).map((source) => [source.path, source]));
   const changedSources = inScope.filter(({ path }) => isSourceName(path));
@@ -55,7 +58,8 @@ export async function impactOf(ctx: Context<unknown>, project: Project, changes:
   const search = { projectFolders: projectFoldersOf(project, ctx), anyBranch: true };
   // A change outside the folder asked about counts for the sources inside it.
   const isWanted = new Set(inScope.flatMap(namesOf));
-  const includers = (await includersOf(ctx, [...sources.values()], changes.flatMap(namesOf), search)).filter(
+  const headers = await ctx.use(HEADERS);
+  const includers = (await headers.includersOf([...sources.values()], changes.flatMap(namesOf), search)).filter(
     ({ command, files }) => isInside(command.file, folder) || files.some((file) => isWanted.has(file)),
   );
   const included = new Set(includers.flatMap(({ files }) => files));

@@ -1,5 +1,5 @@
 import type { Context } from 'ce-kit/plugin';
-import { git } from '../../../src/shared/git/git.ts';
+import { REVISIONS } from 'ce-kit/toolchain';
 
 const DEFAULT_BRANCHES = ['origin/HEAD', 'origin/main', 'origin/master', 'main', 'master', 'origin/trunk', 'trunk'];
 
@@ -9,7 +9,8 @@ const fullName = (branch: string): string => `refs/${branch.startsWith('origin/'
 export async function defaultBaseRef(ctx: Context<unknown>, root: string): Promise<string | undefined> {
   const target = process.env.GITHUB_BASE_REF || process.env.CI_MERGE_REQUEST_TARGET_BRANCH_NAME;
   const candidates = target ? [`origin/${target}`, target] : DEFAULT_BRANCHES;
-  const listing = await git(ctx, root, [
+  const revisions = await ctx.use(REVISIONS);
+  const listing = await revisions.git(root, [
     'for-each-ref',
     '--format=%(refname) %(symref:short)',
     ...candidates.map(fullName),

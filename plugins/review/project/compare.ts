@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import type { Changes } from '../../../src/shared/git/changes.ts';
-import { includersOf } from '../../../src/shared/includes/includers.ts';
-import { distinct, type Finding, placeKeyOf } from '../findings/finding.ts';
+import { type Changes, HEADERS } from 'ce-kit/toolchain';
+import { distinct, type KeptFinding, placeKeyOf } from '../findings/finding.ts';
 import { mergeFindings, type Reported } from '../findings/merge.ts';
 import { openSources } from '../findings/source-text.ts';
 import { subtract } from '../findings/subtract.ts';
@@ -17,10 +16,10 @@ const MAX_WITNESSES = 6;
 
 /** What one source gives to each side of the subtraction. */
 interface Sides {
-  today: Finding[];
-  old: Finding[];
+  today: KeptFinding[];
+  old: KeptFinding[];
   /** Old findings that today's analysis was in no position to see again. */
-  unseen: Finding[];
+  unseen: KeptFinding[];
   noBaseline: Gap[];
 }
 
@@ -43,7 +42,7 @@ async function sidesOf(survey: Survey, { source, basePath, deleted }: Affected, 
   const sides: Sides = { today: [], old: [], unseen: [], noBaseline: [] };
   if (deleted) return { ...sides, old: 'refusal' in base ? [] : findingsIn(base) };
 
-  const isChanged = ({ file }: Finding) => changes.files.some(({ path }) => path === file);
+  const isChanged = ({ file }: KeptFinding) => changes.files.some(({ path }) => path === file);
   for (const [analyzer, { findings, incomplete }] of today) {
     const before = 'refusal' in base ? { findings: [], incomplete: base.refusal } : base.get(analyzer);
     if (before?.incomplete) {
@@ -62,13 +61,14 @@ async function sidesOf(survey: Survey, { source, basePath, deleted }: Affected, 
  * A source that newly includes an old header, or stops including it, seems to add or fix that header's findings.
  * An untouched source is the same on both sides, so whatever it shows too was there and still is.
  */
-async function shownByUntouched(survey: Survey, untouched: Source[], doubtful: Finding[]): Promise<Set<string>> {
+async function shownByUntouched(survey: Survey, untouched: Source[], doubtful: KeptFinding[]): Promise<Set<string>> {
   const { ctx, project } = survey;
   const shown = new Set<string>();
   const search = { projectFolders: projectFoldersOf(project, ctx), anyBranch: true };
+  const headers = await ctx.use(HEADERS);
   for (const file of new Set(doubtful.map((finding) => finding.file))) {
     const isSettled = () => doubtful.every((finding) => finding.file !== file || shown.has(placeKeyOf(finding)));
-    const includers = await includersOf(ctx, untouched, [join(project.root, file)], search);
+    const includers = await headers.includersOf(untouched, [join(project.root, file)], search);
     const witnesses = [...untouched.filter(({ path }) => path === file), ...includers.map(({ command }) => command)];
     for (const source of witnesses.slice(0, MAX_WITNESSES)) {
       if (isSettled()) break;
@@ -111,7 +111,7 @@ export async function compareWithBase(
     [...added, ...gone].filter(({ file }) => !altered.has(file)),
   );
   const unseen = new Set(sides.flatMap((side) => side.unseen).map(placeKeyOf));
-  const isReal = (finding: Finding) => !shown.has(placeKeyOf(finding));
+  const isReal = (finding: KeptFinding) => !shown.has(placeKeyOf(finding));
   const fresh = new Set(added.filter(isReal));
   return {
     added: mergeFindings([...fresh], today),

@@ -1,21 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { type Context, isFailure } from 'ce-kit/plugin';
-import type { Program, Unit } from 'ce-kit/toolchain';
-import { isInside, realPathOf } from '../../../src/shared/files/paths.ts';
-import { isFile, keyOf, sha256, signatureOf } from '../../../src/shared/files/signature.ts';
-import type { Changes } from '../../../src/shared/git/changes.ts';
-import { intruderAmong } from '../../../src/shared/git/redirect.ts';
-import { programInCopy } from '../../../src/shared/git/revision.ts';
-import { IncludeGraph } from '../../../src/shared/includes/graph.ts';
-import { type Includes, includesOf, scanIncludes } from '../../../src/shared/includes/includes.ts';
-import { once } from '../../../src/shared/once.ts';
+import { type Changes, HEADERS, type IncludeGraph, type Includes, REVISIONS, type Unit } from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
+import { isInside, realPathOf } from '../../../src/util/paths.ts';
+import { isFile, keyOf, sha256, signatureOf } from '../../../src/util/signature.ts';
 import { analyzeUnit, type Result } from '../analyze.ts';
 import { compilerIdentity, isPackaged, stampOf } from '../analyzers/identity.ts';
 import type { Naming } from '../findings/finding.ts';
-import { exportBase } from './base-tree.ts';
+import { type Checkout, isGenerated, nameIn } from './checkout.ts';
 import type { Job } from './job.ts';
-import { isGenerated, nameIn, type Project } from './project.ts';
 import { Store } from './store.ts';
 
 /** By analyzer. */
@@ -33,13 +27,13 @@ const ROOT_MARK = '\0root';
 /** Analyses sources, in the working tree or at the base, and never twice for the same content, flags and analyzer. */
 export class Examiner {
   readonly #ctx: Context<unknown>;
-  readonly #project: Project;
+  readonly #project: Checkout;
   readonly #store: Store;
-  readonly #graph = new IncludeGraph();
+  #graph: IncludeGraph | undefined;
   readonly #hashes = new Map<string, { hash: string; signature: string }>();
   readonly runs = { analysed: 0, reused: 0 };
 
-  constructor(ctx: Context<unknown>, project: Project) {
+  constructor(ctx: Context<unknown>, project: Checkout) {
     this.#ctx = ctx;
     this.#project = project;
     this.#store = new Store(ctx);
@@ -87,7 +81,9 @@ export class Examiner {
   }
 
   /** An analyzer may take other `#if` branches than the compiler that listed the includes. */
-  #inputsOf(unit: Unit, { files }: Includes): string[] {
+  async #inputsOf(unit: Unit, { files }: Includes): Promise<string[]> {
+    const headers = await this.#ctx.use(HEADERS);
+    this.#graph ??= headers.newGraph();
     return [...new Set([...files, ...this.#graph.reachOf(unit).files])];
   }
 
@@ -100,7 +96,7 @@ export class Examiner {
   }
 
   async #examine(job: Job, path: string, unit: Unit, top: string, includes: Includes): Promise<Results> {
-    const inputs = this.#inputsOf(unit, includes);
+    const inputs = await this.#inputsOf(unit, includes);
     const isKnown = !includes.failure && includes.missing.length === 0;
     const digest = isKnown ? this.#digestOf(inputs, top) : undefined;
     const isAsHashed = (file: string) => isPackaged(file) || this.#hashes.get(file)?.signature === signatureOf(file);
@@ -115,7 +111,8 @@ export class Examiner {
   }
 
   async today(job: Job, path: string): Promise<Results> {
-    const includes = await includesOf(this.#ctx, job.compiler, job.unit);
+    const headers = await this.#ctx.use(HEADERS);
+    const includes = await headers.includesOf(job.compiler, job.unit);
     return this.#examine(job, path, job.unit, this.#project.root, includes);
   }
 
@@ -137,29 +134,26 @@ export class Examiner {
     const kept = this.#keptBaseline(job, path, key);
     if (kept) return kept;
 
+    const revisions = await this.#ctx.use(REVISIONS);
     let copy: string;
     try {
-      copy = await once(this, changes.base, () => exportBase(this.#ctx, root, changes));
+      copy = await once(this, changes.base, async () => {
+        const folder = join(realPathOf(this.#ctx.scratch('base')), basename(root));
+        await revisions.export(root, changes.base, folder, changes.files);
+        return folder;
+      });
     } catch (error) {
       if (!isFailure(error, 'TOOL_FAILED')) throw error;
       return { refusal: error.message };
     }
-    const run = { args: [], env: {}, timeoutS: 0 };
-    const program: Program = {
-      compiler: job.compiler,
-      units: [job.unit],
-      linkFlags: [],
-      run,
-      inline: false,
-      dependsOn: [],
-    };
-    const unit = { ...programInCopy(program, root, copy).units[0], file: join(copy, path) };
-    const includes = await scanIncludes(this.#ctx, job.compiler, unit);
+    const unit = { ...revisions.unitInCopy(job.unit, root, copy), file: join(copy, path) };
+    const headers = await this.#ctx.use(HEADERS);
+    const includes = await headers.scan(job.compiler, unit);
     const tracked = changes.files.filter((file) => !file.untracked).map((file) => file.path);
-    const intruder = intruderAmong(includes.files, root, copy, tracked);
+    const intruder = revisions.intruderAmong(includes.files, root, copy, tracked);
     if (intruder) return { refusal: `it would read today's ${intruder}, by a path that cannot be redirected` };
 
-    const inputs = this.#inputsOf(unit, includes);
+    const inputs = await this.#inputsOf(unit, includes);
     const outside = inputs.filter((file) => !isInside(file, copy));
     if (!includes.failure && includes.missing.length === 0) {
       const digests = { digest: this.#digestOf(inputs, copy), outsideDigest: this.#digestOf(outside) };

@@ -1,13 +1,8 @@
-import { dirname } from 'node:path';
 import { type Context, isFailure } from 'ce-kit/plugin';
-import type { Compiler, Unit } from 'ce-kit/toolchain';
-import { selectCompiler } from '../../../src/shared/compilers/registry.ts';
-import { checkHiddenResponseFiles } from '../../../src/shared/flags/hidden-response.ts';
-import { once } from '../../../src/shared/once.ts';
-import { compilerOfCommand, readCommand } from '../../../src/shared/program/command.ts';
-import { userFlags } from '../../../src/shared/program/resolve.ts';
+import { type Compiler, PROGRAMS, REGISTRY, type Unit } from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
 import { planSteps, type Step } from '../analyzers/plan.ts';
-import type { Project } from './project.ts';
+import type { Checkout } from './checkout.ts';
 import type { Source } from './sources.ts';
 
 export interface JobSettings {
@@ -24,32 +19,34 @@ export interface Job {
   steps: Step[];
 }
 
-export const projectFoldersOf = ({ root, database }: Project, ctx: Context<unknown>): string[] => [
+export const projectFoldersOf = ({ root, buildDir }: Checkout, ctx: Context<unknown>): string[] => [
   root,
   ctx.host.projectRoot,
-  ...(database ? [dirname(database)] : []),
+  ...(buildDir ? [buildDir] : []),
 ];
 
 /** A command that cannot be used costs that file alone. A mistake in the call's own arguments is thrown. */
 export async function jobFor(
   ctx: Context<unknown>,
-  project: Project,
+  project: Checkout,
   source: Source,
   { compiler: wanted, options, analyzers, checks }: JobSettings,
 ): Promise<Job | { refusal: string }> {
-  const given = userFlags(ctx, { options });
-  const chosen = wanted ? await selectCompiler(ctx, wanted, 'c') : undefined;
+  const programs = await ctx.use(PROGRAMS);
+  const given = programs.userFlags({ options });
+  const registry = await ctx.use(REGISTRY);
+  const chosen = wanted ? await registry.select(wanted, 'c') : undefined;
 
   let compiler: Compiler;
   let unit: Unit;
   try {
-    const read = readCommand(ctx, source);
+    const read = programs.readCommand(source);
     unit = { ...read.unit, flags: [...read.unit.flags, ...given] };
-    checkHiddenResponseFiles(ctx.host, unit);
+    programs.checkUnit(unit);
     compiler =
       chosen ??
       (await once(ctx, `driver ${read.driver}`, () =>
-        compilerOfCommand(ctx, read.driver, projectFoldersOf(project, ctx)),
+        programs.compilerOfCommand(read.driver, projectFoldersOf(project, ctx)),
       ));
   } catch (error) {
     if (!isFailure(error) || ctx.signal.aborted) throw error;

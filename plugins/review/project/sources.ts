@@ -1,14 +1,10 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { CompileCommand } from 'ce-kit/toolchain';
-import { selectCompiler } from '../../../src/shared/compilers/registry.ts';
-import { isInside, realPathOf } from '../../../src/shared/files/paths.ts';
-import { isFile, isFolder } from '../../../src/shared/files/signature.ts';
-import { fieldsOf } from '../../../src/shared/git/changes.ts';
-import { git } from '../../../src/shared/git/git.ts';
-import { IncludeGraph } from '../../../src/shared/includes/graph.ts';
-import { languageOfFile } from '../../../src/shared/program/language.ts';
-import { isGenerated, nameIn, type Project } from './project.ts';
+import { type CompileCommand, HEADERS, languageOfFile, PROJECTS, REGISTRY, REVISIONS } from 'ce-kit/toolchain';
+import { nulSeparated } from '../../../src/util/lines.ts';
+import { isInside, realPathOf } from '../../../src/util/paths.ts';
+import { isFile, isFolder } from '../../../src/util/signature.ts';
+import { type Checkout, isGenerated, nameIn } from './checkout.ts';
 
 /** A file of the repository that is compiled, with the one command that it is analysed by. */
 export interface Source extends CompileCommand {
@@ -27,8 +23,23 @@ export function lend({ file, directory, argv }: CompileCommand, root: string, pa
   return { file: join(root, path), directory, argv: others, path, guessed };
 }
 
+/** A provider with only `resolve` cannot list its files, so it is asked about each tracked one that no build has. */
+async function resolvedElsewhere(ctx: Context<unknown>, project: Checkout, listed: Map<string, Source>) {
+  const resolvers = (await ctx.provisions(PROJECTS)).filter(({ provider }) => !('open' in provider));
+  const commands = new Map<string, CompileCommand>();
+  const paths = resolvers.length > 0 ? (await trackedSources(ctx, project)).filter((path) => !listed.has(path)) : [];
+  for (const { attempt } of resolvers)
+    for (const path of paths.filter((one) => !commands.has(one))) {
+      const request = { file: join(project.root, path), whole: false };
+      const { value, failure } = await attempt('find a program', (provider) => provider.resolve(request, []));
+      if (value) commands.set(path, value.commands[0]);
+      else if (failure && failure.code !== 'NOT_FOUND') break;
+    }
+  return commands;
+}
+
 /** The database's sources by path. Of several entries the first is taken. A unity file gives way to its members. */
-export function listedSources(project: Project): Map<string, Source> {
+export async function listedSources(ctx: Context<unknown>, project: Checkout): Promise<Map<string, Source>> {
   const { root, commands } = project;
   const isOurs = (file: string) => isSourceName(file) && isInside(file, root) && !isGenerated(project, file);
   const sources = new Map<string, Source>();
@@ -39,7 +50,7 @@ export function listedSources(project: Project): Map<string, Source> {
     if (!isOurs(file)) generated.push(command);
     else if (!sources.has(path)) sources.set(path, lend(command, root, path, false));
   }
-  const graph = new IncludeGraph();
+  const graph = (await ctx.use(HEADERS)).newGraph();
   for (const command of generated.filter(({ file }) => /unity/i.test(basename(file)))) {
     const members = [...graph.reachOf({ ...command, flags: [] }).files]
       .filter(isOurs)
@@ -47,12 +58,15 @@ export function listedSources(project: Project): Map<string, Source> {
     for (const path of members.filter((member) => !sources.has(member)))
       sources.set(path, lend(command, root, path, false));
   }
+  for (const [path, command] of await resolvedElsewhere(ctx, project, sources))
+    sources.set(path, lend(command, root, path, false));
   return sources;
 }
 
 /** The sources that git tracks and that are there. */
-export async function trackedSources(ctx: Context<unknown>, project: Project): Promise<string[]> {
-  const paths = new Set(fieldsOf(await git(ctx, project.root, ['ls-files', '-z'])).filter(isSourceName));
+export async function trackedSources(ctx: Context<unknown>, project: Checkout): Promise<string[]> {
+  const revisions = await ctx.use(REVISIONS);
+  const paths = new Set(nulSeparated(await revisions.git(project.root, ['ls-files', '-z'])).filter(isSourceName));
   return [...paths].filter(
     (path) => isFile(join(project.root, path)) && !isGenerated(project, join(project.root, path)),
   );
@@ -67,7 +81,7 @@ function sharedFolders(a: string, b: string): number {
 /** The command of the nearest listed source in the same language, or else the default compiler and the usual folders. */
 export async function guessSource(
   ctx: Context<unknown>,
-  { root }: Project,
+  { root }: Checkout,
   listed: Map<string, Source>,
   path: string,
 ): Promise<Source> {
@@ -82,7 +96,8 @@ export async function guessSource(
     .split('/')
     .map((_, index, names) => join(root, ...names.slice(0, index)));
   const folders = [...tops.flatMap((top) => ['include', 'inc', 'src'].map((name) => join(top, name))), root];
-  const { id } = await selectCompiler(ctx, undefined, 'c');
+  const registry = await ctx.use(REGISTRY);
+  const { id } = await registry.select(undefined, 'c');
   const argv = [id, ...folders.filter(isFolder).map((folder) => `-I${folder}`)];
   return { file: join(root, path), directory: root, argv, path, guessed: true };
 }

@@ -1,25 +1,25 @@
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { keyOf, statOf } from '../../../src/shared/files/signature.ts';
-import { entriesOf, loadState, removeQuietly, saveState } from '../../../src/shared/files/store.ts';
+import { keyOf, statOf } from '../../../src/util/signature.ts';
+import { entriesOf, loadState, removeQuietly, saveState } from '../../../src/util/store.ts';
 
 /** Raise it when a kept value changes its shape or its meaning. Other formats are left alone and never read. */
 const FORMAT = 'v1';
+/** The last release that changed what an analysis finds. Entries are kept across all later ones. */
+const ANALYSIS_SINCE = '0.1.0';
 const MAX_ENTRIES = 100_000;
 
 /** Results and baselines, a file each, named by all that decided them. An entry is therefore right or absent. */
 export class Store {
   readonly #folder: string;
-  readonly #version: string;
   #written = false;
 
   constructor(ctx: Context<unknown>) {
     this.#folder = join(ctx.stateDir(), FORMAT);
-    this.#version = ctx.host.version;
   }
 
   #pathOf(key: unknown[]): string {
-    return join(this.#folder, `${keyOf([this.#version, key])}.json`);
+    return join(this.#folder, `${keyOf([ANALYSIS_SINCE, key])}.json`);
   }
 
   load<Value>(key: unknown[]): Value | undefined {

@@ -1,14 +1,15 @@
 import type { Context } from 'ce-kit/plugin';
-import { mapInParallel } from '../../../src/shared/parallel.ts';
+import { mapInParallel } from '../../../src/util/parallel.ts';
 import type { Step } from '../analyzers/plan.ts';
-import type { Finding } from '../findings/finding.ts';
+import type { KeptFinding } from '../findings/finding.ts';
 import type { Gap } from '../report.ts';
+import type { Checkout } from './checkout.ts';
 import { Examiner, type Results } from './examiner.ts';
 import { type Job, type JobSettings, jobFor } from './job.ts';
-import type { Project } from './project.ts';
 import type { Source } from './sources.ts';
 
-export const findingsIn = (results: Results): Finding[] => [...results.values()].flatMap(({ findings }) => findings);
+export const findingsIn = (results: Results): KeptFinding[] =>
+  [...results.values()].flatMap(({ findings }) => findings);
 
 /** One call's pass over a project's sources: it keeps count of what ran, and of what could not. */
 export class Survey {
@@ -19,10 +20,10 @@ export class Survey {
   readonly withoutCommand: (Gap & { checked: boolean })[] = [];
 
   readonly ctx: Context<unknown>;
-  readonly project: Project;
+  readonly project: Checkout;
   readonly #settings: JobSettings;
 
-  constructor(ctx: Context<unknown>, project: Project, settings: JobSettings) {
+  constructor(ctx: Context<unknown>, project: Checkout, settings: JobSettings) {
     this.ctx = ctx;
     this.project = project;
     this.#settings = settings;

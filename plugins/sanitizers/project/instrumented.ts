@@ -1,7 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import type { Model, Target } from '../../../src/shared/project/model.ts';
-import type { Detector } from '../../../src/shared/ub/settings.ts';
+import {
+  type BuildModel,
+  type CompileCommand,
+  type Detector,
+  languageOfFile,
+  type ProjectTarget,
+} from 'ce-kit/toolchain';
+import { reachable } from '../../../src/util/collections.ts';
+import { isFile } from '../../../src/util/signature.ts';
 
 /** A name that a program holds once the sanitizer's runtime is linked. gcc drops UBSan's where nothing needs a check. */
 const RUNTIME_MARKS: Partial<Record<Detector, string[]>> = {
@@ -23,38 +29,34 @@ export function sanitizersOn(flags: string): Set<string> {
   return on;
 }
 
-function withDependencies(model: Model, targets: Target[]): Target[] {
-  const all = new Set(targets);
-  for (const { raw } of all)
-    for (const { id } of raw.dependencies ?? []) {
-      const dependency = model.byId(id);
-      if (dependency) all.add(dependency);
-    }
-  return [...all];
+function withDependencies(all: ProjectTarget[], names: string[]): ProjectTarget[] {
+  const byName = new Map(all.map((target) => [target.name, target]));
+  const used = reachable(names, (name) => byName.get(name)?.dependencies ?? []);
+  return [...new Set([...names, ...used])].flatMap((name) => byName.get(name) ?? []);
 }
 
-function isCompiledWith({ raw }: Target, detectors: Detector[]): boolean {
-  return (raw.compileGroups ?? [])
-    .filter(({ language }) => language === 'C' || language === 'CXX')
-    .every(({ compileCommandFragments = [] }) => {
-      const on = sanitizersOn(compileCommandFragments.map(({ fragment }) => fragment).join(' '));
-      return detectors.every((detector) => on.has(detector));
-    });
+function isCompiledWith({ file, argv }: CompileCommand, detectors: Detector[]): boolean {
+  const language = languageOfFile(file);
+  const on = sanitizersOn(argv.join(' '));
+  return (language !== 'c' && language !== 'c++') || detectors.every((detector) => on.has(detector));
 }
 
-function isLinkedWith({ type, artifacts: [path] }: Target, detectors: Detector[]): boolean {
-  if (type !== 'EXECUTABLE' || !path || !isFile(path)) return true;
+function isLinkedWith({ type, artifacts: [path] }: ProjectTarget, detectors: Detector[]): boolean {
+  if (type !== 'executable' || !path || !isFile(path)) return true;
   const bytes = readFileSync(path);
   return detectors.every((name) => RUNTIME_MARKS[name]?.some((mark) => bytes.includes(mark)) ?? true);
 }
 
 /**
- * The targets, among these and all they use, that the sanitizers did not reach. The cache is no evidence, so this reads
- * the commands that CMake generated and the programs themselves.
+ * The targets, among these and all they use, that the sanitizers did not reach. Having asked for the flags is no
+ * evidence, so this reads the commands that the build system generated and the programs themselves.
  */
-export function uninstrumented(model: Model, targets: Target[], detectors: Detector[]): string[] {
+export async function uninstrumented(build: BuildModel, names: string[], detectors: Detector[]): Promise<string[]> {
   if (detectors.includes('valgrind')) return [];
-  return withDependencies(model, targets)
-    .filter((target) => !isCompiledWith(target, detectors) || !isLinkedWith(target, detectors))
+  const lacking = new Set(
+    (await build.commands()).flatMap(({ target, command }) => (isCompiledWith(command, detectors) ? [] : [target])),
+  );
+  return withDependencies(await build.targets(), names)
+    .filter((target) => lacking.has(target.name) || !isLinkedWith(target, detectors))
     .map(({ name }) => name);
 }

@@ -1,27 +1,36 @@
-import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Detection, Finding, Program } from 'ce-kit/toolchain';
-import type { ProgramInput } from '../../../src/shared/program/arguments.ts';
-import { environmentOf, timeoutOf, verdictOf } from '../../../src/shared/project/ctest/run-rule.ts';
-import { hasTests, readSuite } from '../../../src/shared/project/ctest/suite.ts';
-import { workingDirectoryOf } from '../../../src/shared/project/ctest/test.ts';
-import { inTurn } from '../../../src/shared/project/turns.ts';
-import { distinct, runWithDetectors } from '../../../src/shared/ub/attempt.ts';
-import { type DetectorRun, failedProof } from '../../../src/shared/ub/detectors.ts';
-import { isSignalKind } from '../../../src/shared/ub/report.ts';
-import type { Detector } from '../../../src/shared/ub/settings.ts';
-import { counted } from '../../../src/shared/wording.ts';
-import type { Subject } from '../runtime.ts';
+import {
+  type Compiler,
+  DETECTORS,
+  type Detection,
+  type Detector,
+  type DetectorRun,
+  distinctFindings,
+  type Finding,
+  formatDiagnostic,
+  PROGRAMS,
+  type Program,
+  type ProgramInput,
+  type Project,
+  type ProjectBuild,
+  REGISTRY,
+  type Runnable,
+  splitLinkFlags,
+  type Variant,
+  type VariantRecipe,
+  type Workload,
+  type WorkloadRequest,
+} from 'ce-kit/toolchain';
+import { inTurn } from '../../../src/util/turns.ts';
+import { counted } from '../../../src/util/wording.ts';
+import type { Sanitizable } from '../runtime.ts';
 import { reweigh } from '../trust.ts';
 import { uninstrumented } from './instrumented.ts';
-import { compilerOf, foldersNamedBy, type Origin } from './origin.ts';
-import { NotBuilt, type Recipe, SideBuild } from './side-build.ts';
-import { buildJobs, type Job, type Wanted } from './workload.ts';
 
 const NAMES_SHOWN = 8;
 
-type Input = ProgramInput & Wanted;
-type Ran = Pick<DetectorRun, 'outcome' | 'reason' | 'findings' | 'output' | 'passed'> & { job: Job };
+type Input = ProgramInput & WorkloadRequest;
+type Ran = Pick<DetectorRun, 'outcome' | 'reason' | 'findings' | 'output' | 'passed'> & { runnable: Runnable };
 
 export interface SideReport {
   detector: string;
@@ -31,36 +40,66 @@ export interface SideReport {
   failedTests: string[];
 }
 
+/** One sanitized build of the project. */
+interface Sweep {
+  compiler: Compiler;
+  detectors: Detector[];
+  level: string;
+  leaks: boolean;
+  input: Input;
+}
+
 const some = (names: string[]): string =>
   names.slice(0, NAMES_SHOWN).join(', ') + (names.length > NAMES_SHOWN ? ', …' : '');
 
-/** ce-kit runs each test itself, since under ctest a test's ENVIRONMENT would replace the sanitizers' options. */
+async function recipeFor(
+  ctx: Context<unknown>,
+  { compiler, detectors, level }: Sweep,
+  given: string[],
+): Promise<VariantRecipe> {
+  const [detection, registry] = await Promise.all([ctx.use(DETECTORS), ctx.use(REGISTRY)]);
+  const family = await registry.familyOf(compiler);
+  const { flags, linkFlags } = splitLinkFlags(given);
+  const added = detection.flagsFor(family, detectors);
+  return {
+    label: detectors.join('-'),
+    compiler,
+    flags: [...flags, level, ...(family.lenientFlags ?? []), ...added],
+    linkFlags: [...added, ...flags.filter((flag) => /^-(f|m|pthread|stdlib)/.test(flag)), ...linkFlags],
+    // Programs that the build runs, such as generators and test discovery, must not fail it by leaking.
+    env: detection.environment(),
+  };
+}
+
 function programFor(
   ctx: Context<unknown>,
-  { origin, compiler }: Recipe,
-  folder: string,
-  { test }: Job,
-  input: Input,
+  { compiler, input }: Sweep,
+  variant: Variant,
+  { run, isTest }: Runnable,
 ): Program {
-  const run: Program['run'] = {
-    args: input.args && !test ? input.args : (test?.command.slice(1) ?? []),
-    stdin: input.stdin,
-    env: { ...(test && environmentOf(test)), ...input.env },
-    timeoutS: input.runTimeoutS ?? (test ? (timeoutOf(test) ?? ctx.host.limits.processS) : ctx.host.limits.runS),
-    cwd: test && workingDirectoryOf(test),
-    readable: foldersNamedBy(origin),
-    writable: [folder],
-    passes: test && ((ending) => verdictOf(test, ending) !== 'failed'),
+  const { processS, runS } = ctx.host.limits;
+  return {
+    compiler,
+    units: [{ file: variant.sourceDir, language: 'c', flags: [], directory: variant.buildDir }],
+    linkFlags: [],
+    run: {
+      ...run,
+      args: (isTest ? run.args : (input.args ?? run.args)) ?? [],
+      stdin: input.stdin,
+      env: { ...run.env, ...input.env },
+      timeoutS: input.runTimeoutS ?? run.timeoutS ?? (isTest ? processS : runS),
+    },
+    inline: false,
+    dependsOn: [],
   };
-  const file = join(origin.sourceDir, 'CMakeLists.txt');
-  const units: Program['units'] = [{ file, language: 'c', flags: [], directory: folder }];
-  return { compiler, units, linkFlags: [], run, inline: false, dependsOn: [] };
 }
 
 /** A fault that several tests reach is one finding, which names the others. */
 function findingsOfAll(runs: Ran[]): Finding[] {
-  const all = runs.flatMap(({ findings, job }) => findings.map((finding) => ({ ...finding, test: job.test?.name })));
-  return distinct(all.toSorted((a, b) => Number(b.proves) - Number(a.proves))).map((finding) => {
+  const all = runs.flatMap(({ findings, runnable: { isTest, name } }) =>
+    findings.map((finding) => ({ ...finding, test: isTest ? name : undefined })),
+  );
+  return distinctFindings(all.toSorted((a, b) => Number(b.proves) - Number(a.proves))).map((finding) => {
     const others = all
       .filter(({ kind, file, line }) => kind === finding.kind && file === finding.file && line === finding.line)
       .flatMap(({ test }) => (test && test !== finding.test ? [test] : []));
@@ -69,96 +108,100 @@ function findingsOfAll(runs: Ran[]): Finding[] {
 }
 
 /** Why an absence of reports would prove nothing. */
-function gapIn(side: SideBuild, runs: Ran[], detectors: Detector[]): string | undefined {
-  const targets = [...new Set(runs.flatMap(({ job }) => job.targets))];
-  const missed = uninstrumented(side.model, targets, detectors);
+async function gapIn(
+  variant: Variant,
+  { doubt }: Workload,
+  runs: Ran[],
+  detectors: Detector[],
+): Promise<string | undefined> {
+  const targets = [...new Set(runs.flatMap(({ runnable }) => runnable.targets))];
+  const missed = await uninstrumented(variant, targets, detectors);
   const broken = runs.filter(({ outcome }) => outcome === 'incomplete');
-  const [warning] = runs[0]?.job.test && hasTests(side.folder) ? readSuite(side.folder).warnings : [];
   if (missed.length > 0) return `the project keeps the sanitizer's flags from ${some(missed)}`;
-  if (broken[0]) return `${some(broken.map(({ job }) => job.name))}: ${broken[0].reason}`;
+  if (broken[0]) return `${some(broken.map(({ runnable }) => runnable.name))}: ${broken[0].reason}`;
   if (targets.length === 0) return 'no test names a program of this build, so none is known to have run sanitized';
-  return warning && `some tests may be missing: ${warning}`;
+  return doubt && `some tests may be missing: ${doubt}`;
 }
 
-async function runJob(
-  ctx: Context<unknown>,
-  recipe: Recipe,
-  side: SideBuild,
-  job: Job,
-  input: Input,
-  leaks: boolean,
-): Promise<Ran> {
-  if (!job.path) return { job, outcome: 'incomplete', reason: 'its program was not found', findings: [] };
-  const program = programFor(ctx, recipe, side.folder, job, input);
-  const options = { level: recipe.level, leaks, aborts: !job.test };
-  const run = await runWithDetectors(ctx, program, job.path, recipe.detectors, options);
-  const doubtOf = ({ kind }: Finding) =>
-    run.passed && isSignalKind(kind) && 'The test passed, so it may expect this crash, as a death test does.';
-  return { ...reweigh(run, doubtOf), job };
-}
-
-async function sweep(
-  ctx: Context<unknown>,
-  recipe: Recipe,
-  side: SideBuild,
-  input: Input,
-  leaks: boolean,
-): Promise<Ran[]> {
-  await side.configure();
-  await side.refresh();
-  const jobs = await buildJobs(ctx, side, input);
+async function runEach(ctx: Context<unknown>, sweep: Sweep, variant: Variant, runnables: Runnable[]): Promise<Ran[]> {
+  const detection = await ctx.use(DETECTORS);
+  const { detectors, level, leaks } = sweep;
   const runs: Ran[] = [];
-  for (const [done, job] of jobs.entries()) {
-    const findings = distinct(runs.flatMap((run) => run.findings));
-    ctx.progress(`Running ${job.name}`, {
-      done,
-      total: jobs.length,
-      partial: { clean: null, findings, total: findings.length, checks: [] },
-    });
-    runs.push(await runJob(ctx, recipe, side, job, input, leaks));
+  for (const [done, runnable] of runnables.entries()) {
+    const findings = distinctFindings(runs.flatMap((run) => run.findings));
+    const partial = { clean: null, findings, total: findings.length, checks: [] };
+    ctx.progress(`Running ${runnable.name}`, { done, total: runnables.length, partial });
+    if (!runnable.path) {
+      runs.push({ runnable, outcome: 'incomplete', reason: 'its program was not found', findings: [] });
+      continue;
+    }
+    const program = programFor(ctx, sweep, variant, runnable);
+    const run = await detection.runBuilt(program, runnable.path, detectors, { level, leaks, aborts: !runnable.isTest });
+    const doubtOf = ({ kind }: Finding) =>
+      run.passed &&
+      detection.isSignalKind(kind) &&
+      'The test passed, so it may expect this crash, as a death test does.';
+    runs.push({ ...reweigh(run, doubtOf), runnable });
   }
   return runs;
 }
 
-/** A CMake project's tests or target, sanitized in side builds. Each build adds a line to `sides`. */
+function notBuilt({ failedStep, diagnostics, logs }: ProjectBuild): Pick<Detection, 'reason' | 'output'> {
+  const output = (failedStep && logs[failedStep]) ?? '';
+  const error = diagnostics.find(({ severity }) => severity === 'error');
+  const why = (error ? formatDiagnostic(error).slice(0, 400) : output.slice(-400)).replace(/\s+/g, ' ').trim();
+  return { reason: `the project does not ${failedStep}: ${why}`, output };
+}
+
+async function compilerOf(
+  ctx: Context<unknown>,
+  { driver, sourceDir, buildDir = sourceDir }: Project,
+  wanted?: string,
+): Promise<Compiler> {
+  if (wanted || !driver) return (await ctx.use(REGISTRY)).select(wanted, 'c');
+  return (await ctx.use(PROGRAMS)).compilerOfCommand(driver, [ctx.host.projectRoot, sourceDir, buildDir]);
+}
+
+/** A project's tests or target, sanitized in variants. Each of those adds a line to `sides`. */
 export async function projectSubject(
   ctx: Context<unknown>,
-  origin: Origin,
+  project: Project,
   input: Input,
-  { flags, level, sides }: Pick<Recipe, 'flags' | 'level'> & { sides: SideReport[] },
-): Promise<Subject> {
+  { flags, level, sides }: { flags: string[]; level: string; sides: SideReport[] },
+): Promise<Sanitizable> {
+  const detection = await ctx.use(DETECTORS);
+
   async function detect(compiler: Compiler, detectors: Detector[], leaks: boolean): Promise<Detection> {
     const check = { detector: detectors.join('+'), compiler: compiler.id, level };
-    const failed = await failedProof(ctx, compiler, detectors);
+    const failed = await detection.failedProof(compiler, detectors);
     if (failed) return { ...check, outcome: 'unavailable', reason: failed.detail, fix: failed.fix, findings: [] };
-    const recipe = { origin, compiler, detectors, flags, level };
-    const side = new SideBuild(ctx, recipe);
-    let runs: Ran[];
-    try {
-      // Two builds' tests would meet in any folder or port that they share.
-      runs = await inTurn(origin.sourceDir, () => sweep(ctx, recipe, side, input, leaks));
-    } catch (error) {
-      if (!(error instanceof NotBuilt)) throw error;
-      return { ...check, outcome: 'unavailable', reason: error.message, findings: [], output: error.output };
-    }
-    const failedTests = runs.filter(({ passed }) => passed === false).map(({ job }) => job.name);
+    const sweep = { compiler, detectors, level, leaks, input };
+    const variant = await project.variant(await recipeFor(ctx, sweep, flags));
+    // Two builds' tests would meet in any folder or port that they share.
+    const { workload, runs } = await inTurn(project.sourceDir, async () => {
+      const workload = await variant.workload(input);
+      return { workload, runs: await runEach(ctx, sweep, variant, workload.runnables) };
+    });
+    if (workload.failedBuild)
+      return { ...check, outcome: 'unavailable', findings: [], ...notBuilt(workload.failedBuild) };
+
+    const namesOf = (isMeant: (run: Ran) => boolean) => runs.filter(isMeant).map(({ runnable }) => runnable.name);
     sides.push({
       detector: check.detector,
-      buildDir: side.folder,
-      compiledFiles: side.compiled,
+      buildDir: variant.buildDir,
+      compiledFiles: workload.compiledFiles,
       ran: runs.length,
-      failedTests,
+      failedTests: namesOf(({ passed }) => passed === false),
     });
-    const unproven = runs.filter(({ job }) => job.targets.length === 0).map(({ job }) => job.name);
+    const unproven = namesOf(({ runnable }) => runnable.targets.length === 0);
     if (unproven.length > 0)
       ctx.noteLimitation(
         `${counted(unproven.length, 'test')} named no program of this build, so may have run unsanitized code: ${some(unproven)}.`,
       );
-
     const findings = findingsOfAll(runs);
-    const reason = gapIn(side, runs, detectors);
+    const reason = await gapIn(variant, workload, runs, detectors);
     const output = runs
-      .flatMap(({ job, outcome, output = '' }) => (outcome === 'clean' ? [] : `--- ${job.name}\n${output}`))
+      .flatMap(({ runnable, outcome, output = '' }) => (outcome === 'clean' ? [] : `--- ${runnable.name}\n${output}`))
       .join('\n');
     return {
       ...check,
@@ -169,7 +212,7 @@ export async function projectSubject(
     };
   }
 
-  const compiler = await compilerOf(ctx, origin, input.compiler);
+  const compiler = await compilerOf(ctx, project, input.compiler);
   const language = compiler.drivers['c++'] ? 'c++' : 'c';
   return { compiler, isNamed: input.compiler !== undefined, language, mayMisleadMsan: true, detect };
 }

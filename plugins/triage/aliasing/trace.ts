@@ -1,22 +1,25 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Program, Unit } from 'ce-kit/toolchain';
-import { compileUnit } from '../../../src/shared/build/build.ts';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
-import { addFlags, atLevel } from '../../../src/shared/program/variants.ts';
+import {
+  addFlags,
+  atLevel,
+  type Compiler,
+  lineageOf,
+  PROGRAMS,
+  type Program,
+  portProgram,
+  REGISTRY,
+  type Unit,
+} from 'ce-kit/toolchain';
+import { compareVersions } from '../../../src/util/versions.ts';
 import { compilersFor } from '../lab/compilers.ts';
-import { portedTo } from '../lab/flags.ts';
 import { observe } from '../lab/outcome.ts';
 import type { Location } from '../source/sources.ts';
 import { instrument, type Registry, type Site } from './instrument.ts';
 import { mayAlias, typeNameOf } from './ir.ts';
 import { MARK, RUNTIME } from './runtime.ts';
 
-/** The first clang whose IR has only opaque pointers. */
-const OLDEST_CLANG = '15';
-/** Type tags are written only when optimising, so this asks for -O1 and lets no pass run. */
-const TAGGED_IR = ['-fstrict-aliasing', '-gline-tables-only', '-w', '-Xclang', '-disable-llvm-passes'];
 const EVENT = new RegExp(`^${MARK} (read|write|reuse|overlap) (\\d+) (\\d+)$`, 'gm');
 
 /**
@@ -35,6 +38,8 @@ export interface Trace {
   clashes: Clash[];
   /** To be compared with the reference's: a run that went another way, or was cut short, clears nothing. */
   behaviour: string;
+  /** The type facts came from the lineage of the program's own compiler. */
+  isOwnView: boolean;
 }
 
 export function parseClashes(stderr: string, sites: Site[]): Clash[] {
@@ -47,8 +52,19 @@ export function parseClashes(stderr: string, sites: Site[]): Clash[] {
   });
 }
 
-async function tracedUnit(ctx: Context<unknown>, clang: Compiler, unit: Unit, registry: Registry) {
-  const { success, path } = await compileUnit(ctx, clang, unit, 'ir');
+/** The newest compiler that shows its type facts, with the flags that ask for them. */
+async function tracerFor(ctx: Context<unknown>, program: Program): Promise<[Compiler, string[]] | undefined> {
+  const registry = await ctx.use(REGISTRY);
+  for (const compiler of (await compilersFor(ctx, program)).sort((a, b) => compareVersions(b.version, a.version))) {
+    const { typedIr } = await registry.familyOf(compiler);
+    if (typedIr && compareVersions(compiler.version, typedIr.sinceVersion) >= 0) return [compiler, typedIr.flags];
+  }
+  return undefined;
+}
+
+async function tracedUnit(ctx: Context<unknown>, tracer: Compiler, unit: Unit, registry: Registry) {
+  const programs = await ctx.use(PROGRAMS);
+  const { success, path } = await programs.compile(tracer, unit, 'ir');
   if (!success) return undefined;
   writeFileSync(path, instrument(readFileSync(path, 'latin1'), registry), 'latin1');
   const flags = ['-O0', '-w', ...unit.flags.filter((flag) => /^-(m|pthread)/.test(flag))];
@@ -60,14 +76,12 @@ async function tracedUnit(ctx: Context<unknown>, clang: Compiler, unit: Unit, re
  * Unlike TySan it lets a store change the type of memory, as the languages do. Gives nothing where it cannot run.
  */
 export async function traceAccesses(ctx: Context<unknown>, program: Program): Promise<Trace | undefined> {
-  const clang = (await compilersFor(ctx, program))
-    .filter(({ family, version }) => family === 'clang' && compareVersions(version, OLDEST_CLANG) >= 0)
-    .sort((a, b) => compareVersions(b.version, a.version))[0];
-  if (!clang) return undefined;
-  const tagged = addFlags(atLevel(portedTo(program, clang), '-O1'), ...TAGGED_IR);
+  const [tracer, flags = []] = (await tracerFor(ctx, program)) ?? [];
+  if (!tracer) return undefined;
+  const tagged = addFlags(atLevel(portProgram(program, tracer, 'behaviour'), '-O1'), ...flags);
   const registry: Registry = { sites: [], tags: new Map() };
   const units = await Promise.all(
-    tagged.units.map((unit) => tracedUnit(ctx, clang, { ...unit, compiler: undefined }, registry)),
+    tagged.units.map((unit) => tracedUnit(ctx, tracer, { ...unit, compiler: undefined }, registry)),
   );
   if (!units.every((unit) => unit !== undefined)) return undefined;
 
@@ -86,6 +100,9 @@ export async function traceAccesses(ctx: Context<unknown>, program: Program): Pr
   });
   if (!run) return undefined;
   const clashes = parseClashes(run.stderr, registry.sites);
-  ctx.saveView('accesses.json', JSON.stringify({ compiler: clang.id, sites: registry.sites.length, clashes }, null, 2));
-  return { clashes, behaviour };
+  ctx.saveView(
+    'accesses.json',
+    JSON.stringify({ compiler: tracer.id, sites: registry.sites.length, clashes }, null, 2),
+  );
+  return { clashes, behaviour, isOwnView: lineageOf(tracer) === lineageOf(program.compiler) };
 }

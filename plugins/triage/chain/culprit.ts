@@ -1,6 +1,5 @@
 import type { ResultOf } from 'ce-kit/plugin';
-import type { PairInput } from '../../../src/shared/program/pair.ts';
-import type { validateTransform } from '../../alive2/validate-transform.ts';
+import type { PairInput } from 'ce-kit/toolchain';
 import type { bisectPasses } from '../../optimizer/bisect-passes.ts';
 import type { Inquiry } from '../gather/inquiry.ts';
 import type { Result } from '../result.ts';
@@ -13,7 +12,7 @@ export interface Found {
 }
 
 export async function findCulprit({ trail }: Inquiry, step: string, input: PairInput): Promise<Found | undefined> {
-  const { result, evidenceId } = await trail.call<Bisection>(step, 'bisect_passes', input);
+  const { result, evidenceId } = await trail.call(step, 'bisect_passes', input);
   if (!result?.culprit) return undefined;
   const { pass, function: name, file, flags, command, before, after, symbol } = result.culprit;
   const diff = result.diff ? `evidence:${evidenceId}/diff` : undefined;
@@ -21,17 +20,17 @@ export async function findCulprit({ trail }: Inquiry, step: string, input: PairI
 }
 
 /** Asks whether the culprit's own change is a wrong one. "Correct" clears nobody: the pass may feed a later one's bug. */
-export async function askAlive2({ trail, facts }: Inquiry, found: Found | undefined): Promise<Result['proof']> {
+export async function askAlive2({ trail }: Inquiry, found: Found | undefined): Promise<Result['proof']> {
   const { before, after, symbol } = found?.change ?? {};
   if (!before?.endsWith('.ll') || !after) {
-    const isLlvm = facts.suspect.program.compiler.family !== 'gcc';
+    const isLlvm = !before || before.endsWith('.ll');
     trail.skip(
       'proof',
       isLlvm ? 'There is no change to LLVM IR for Alive2 to check.' : "Alive2 checks LLVM's passes only.",
     );
     return undefined;
   }
-  const { result, evidenceId } = await trail.call<ResultOf<typeof validateTransform>>('proof', 'validate_transform', {
+  const { result, evidenceId } = await trail.call('proof', 'validate_transform', {
     before,
     after,
     function: symbol,

@@ -1,10 +1,7 @@
-import { levelOf } from '../../../src/shared/flags/options.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
-import { programPart } from '../../../src/shared/program/arguments.ts';
-import { type PairInput, referenceArguments } from '../../../src/shared/program/pair.ts';
+import { levelOf, type PairInput, programPart, referenceArguments } from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import type { Inquiry } from '../gather/inquiry.ts';
 import { namesReference } from '../gather/reproduce.ts';
-import type { Differential } from '../gather/second-opinion.ts';
 import { compilersFor } from '../lab/compilers.ts';
 import { hasRun } from '../lab/outcome.ts';
 import { draftReport } from '../report/draft.ts';
@@ -28,7 +25,7 @@ function pairInputOf({ input, facts, pair }: Inquiry): PairInput {
 
 async function surveyVersions({ ctx, input, facts, pair, trail }: Inquiry): Promise<Result['versions']> {
   const crashes = facts.suspect.build.crash;
-  const { result } = await trail.call<Differential>('versions', 'differential_run', {
+  const { result } = await trail.call('versions', 'differential_run', {
     ...programPart(input),
     compilers: (await compilersFor(ctx, pair.suspect)).map(({ id }) => id),
     optLevels: [levelOf(pair.suspect.units[0].flags)],

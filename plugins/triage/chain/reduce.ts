@@ -1,14 +1,8 @@
 import { dirname } from 'node:path';
-import type { ResultOf } from 'ce-kit/plugin';
-import type { Program, Unit } from 'ce-kit/toolchain';
-import { groupOptions } from '../../../src/shared/flags/options.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
-import type { PairInput } from '../../../src/shared/program/pair.ts';
-import { pathOfArgument } from '../../../src/shared/program/source.ts';
-import { mapUnits } from '../../../src/shared/program/variants.ts';
-import type { reduceTestcase } from '../../cvise/reduce-testcase.ts';
+import { groupOptions, includeOf, mapUnits, type PairInput, PROGRAMS, type Program, type Unit } from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
 import type { Inquiry } from '../gather/inquiry.ts';
-import { type Outcome, observe } from '../lab/outcome.ts';
+import { type Observation, observe } from '../lab/outcome.ts';
 import type { Result } from '../result.ts';
 
 /** The steps after the reduction need time too. */
@@ -18,13 +12,13 @@ interface Reduction {
   reduced: NonNullable<Result['reduced']>;
   /** The reduced program, as arguments for another tool. */
   input: PairInput;
-  outcomes: { suspect: Outcome; reference?: Outcome };
+  outcomes: { suspect: Observation; reference?: Observation };
 }
 
 /** Loose files all get the same flags, so those are the first file's, with the include paths and macros of the rest. */
 function sharedFlags({ units: [main, ...rest], linkFlags }: Program): string[] {
   const lookups = rest.flatMap(({ flags }) =>
-    groupOptions(flags).filter(([name = '']) => /^-([DI]|isystem|iquote)/.test(name)),
+    groupOptions(flags).filter((option) => option[0]?.startsWith('-D') || includeOf(option)?.role === 'search'),
   );
   const distinct = new Map(lookups.map((group) => [group.join(' '), group]));
   return [...main.flags, ...[...distinct.values()].flat(), ...linkFlags];
@@ -55,7 +49,7 @@ export async function reduce(inquiry: Inquiry, input: PairInput, budgetS: number
     trail.skip('reduce', 'No single file is known to bring the symptom.');
     return undefined;
   }
-  const { result } = await trail.call<ResultOf<typeof reduceTestcase>>(
+  const { result } = await trail.call(
     'reduce',
     'reduce_testcase',
     {
@@ -67,8 +61,9 @@ export async function reduce(inquiry: Inquiry, input: PairInput, budgetS: number
     'Raise reduceS.',
   );
   if (!result?.verified || !result.file || result.source === undefined) return undefined;
+  const programs = await ctx.use(PROGRAMS);
 
-  const copy = pathOfArgument(ctx, result.file);
+  const copy = programs.pathOf(result.file);
   // A reduction that was cut short may still include the original's neighbours.
   const neighbours = ({ file }: Unit) =>
     /^\s*#\s*include\s*"/m.test(result.source ?? '') ? ['-iquote', dirname(file)] : [];

@@ -1,6 +1,6 @@
-import { addFlags } from '../../../src/shared/program/variants.ts';
+import { addFlags, type FamilyTraits, isGnuC, REGISTRY } from 'ce-kit/toolchain';
 import { traceAccesses } from '../aliasing/trace.ts';
-import { isC, isCLike } from '../lab/flags.ts';
+import { isC } from '../lab/flags.ts';
 import { observe } from '../lab/outcome.ts';
 import { lineAt } from '../source/code.ts';
 import { withFullerAsm, withVolatileSignalFlag } from '../source/declarations.ts';
@@ -10,8 +10,6 @@ import { behaviourWith, type Stage } from './inquiry.ts';
 import { isReached } from './reach.ts';
 
 const MOST_EDITS = 8;
-
-const isGcc = ({ suspect }: Facts): boolean => suspect.program.compiler.family === 'gcc';
 
 /** Flags with which a user promises more of the program than the language does. */
 const PROMISES =
@@ -23,18 +21,21 @@ function promisesWithdrawn({ suspect }: Facts): string {
 }
 
 /** The flags that switch off each assumption, where this compiler and program have it. */
-const SWITCHES: Record<Assumption, (facts: Facts) => string | false | undefined> = {
-  aliasing: () => '-fno-strict-aliasing',
-  overflow: () => '-fwrapv',
-  nullChecks: () => '-fno-delete-null-pointer-checks',
-  finiteLoops: () => '-fno-finite-loops',
+const SWITCHES: Record<
+  Assumption,
+  (facts: Facts, own: FamilyTraits['withdraws'] & object) => string | false | undefined
+> = {
+  aliasing: (_, own) => own.aliasing?.join(' '),
+  overflow: (_, own) => own.overflow?.join(' '),
+  nullChecks: (_, own) => own.nullChecks?.join(' '),
+  finiteLoops: (_, own) => own.finiteLoops?.join(' '),
   restrict: (facts) =>
     facts.uses.restrict && `${isC(facts.suspect.program) ? '-Drestrict= ' : ''}-D__restrict= -D__restrict__=`,
   const: (facts) => facts.uses.const && isC(facts.suspect.program) && '-Dconst=',
-  loopBounds: (facts) => isGcc(facts) && '-fno-aggressive-loop-optimizations',
-  lifetime: (facts) => isGcc(facts) && !isC(facts.suspect.program) && '-fno-lifetime-dse',
-  sharedConstants: (facts) => isGcc(facts) && '-fno-merge-constants',
-  dynamicType: (facts) => isGcc(facts) && facts.uses.placementNew && '-fno-devirtualize',
+  loopBounds: (_, own) => own.loopBounds?.join(' '),
+  lifetime: (facts, own) => !isC(facts.suspect.program) && own.lifetime?.join(' '),
+  sharedConstants: (_, own) => own.sharedConstants?.join(' '),
+  dynamicType: (facts, own) => facts.uses.placementNew && own.dynamicType?.join(' '),
   mathCalls: (facts) => facts.uses.mathLibrary && '-fno-builtin',
   comparisons: (facts) =>
     facts.uses.comparison &&
@@ -45,9 +46,10 @@ const SWITCHES: Record<Assumption, (facts: Facts) => string | false | undefined>
 
 const trySwitches: Stage = async (inquiry) => {
   const { facts, pair, trail } = inquiry;
-  if (!needsOptimiser(facts) || !isCLike(pair.suspect)) return;
+  if (!needsOptimiser(facts) || !isGnuC(pair.suspect)) return;
+  const { withdraws = {} } = await (await inquiry.ctx.use(REGISTRY)).familyOf(pair.suspect.compiler);
   const switches = Object.entries(SWITCHES).flatMap(([name, flagsFor]) => {
-    const detail = flagsFor(facts);
+    const detail = flagsFor(facts, withdraws);
     return detail ? [{ name: name as Assumption, detail }] : [];
   });
   const withOff = (chosen: typeof switches) =>
@@ -84,7 +86,11 @@ const checkAccesses: Stage = async ({ ctx, facts, trail }) => {
       'accesses',
       'Checking accesses against types and restrict needs a clang 15 or newer that builds the program.',
     );
-  facts.accesses = { clashes: trace.clashes, complete: trace.behaviour === facts.reference.behaviour };
+  facts.accesses = {
+    clashes: trace.clashes,
+    isOwnView: trace.isOwnView,
+    complete: trace.behaviour === facts.reference.behaviour,
+  };
   const kinds = [...new Set(trace.clashes.map(({ kind }) => kind))];
   const words = kinds.map((kind) => CLASH_WORDS[kind]).join('; ');
   trail.note(

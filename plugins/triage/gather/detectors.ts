@@ -1,6 +1,4 @@
-import type { ResultOf } from 'ce-kit/plugin';
-import { programPart } from '../../../src/shared/program/arguments.ts';
-import type { checkUb } from '../../sanitizers/check-ub.ts';
+import { programPart } from 'ce-kit/toolchain';
 import type { Stage } from './inquiry.ts';
 import { findRunningWarning } from './reach.ts';
 import { warningsOn } from './warnings.ts';
@@ -13,7 +11,7 @@ export const runDetectors: Stage = async (inquiry) => {
   const { ctx, input, facts, pair, trail } = inquiry;
   if (facts.dependsOn.meaningFlag) return;
   const hangs = facts.reference.run?.stoppedBy === 'timeout';
-  const { result, summary } = await trail.call<ResultOf<typeof checkUb>>('undefined behaviour', 'check_ub', {
+  const { result, summary } = await trail.call('undefined behaviour', 'check_ub', {
     ...programPart(input),
     optLevels: ['O0'],
     runTimeoutS: hangs ? pair.suspect.run.timeoutS : input.runTimeoutS,

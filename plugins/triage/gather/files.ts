@@ -1,8 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Unit } from 'ce-kit/toolchain';
-import { findFile } from '../../../src/shared/build/find-file.ts';
-import { displayPath, realPathOf } from '../../../src/shared/files/paths.ts';
-import { isolateFile, type Pair } from '../../../src/shared/program/pair.ts';
+import { isolateFile, type Pair, PROGRAMS, type Unit } from 'ce-kit/toolchain';
+import { displayPath, realPathOf } from '../../../src/util/paths.ts';
 import { observe } from '../lab/outcome.ts';
 import type { Stage } from './inquiry.ts';
 
@@ -14,7 +12,8 @@ export function counterpartsIn({ units }: Pair['suspect']): (unit: Unit) => Unit
 
 /** The file that brings the symptom when it alone is built the suspect way. Nothing if no single file does. */
 export async function bisectFiles(ctx: Context<unknown>, pair: Pair, good: string): Promise<string | undefined> {
-  const found = await findFile(pair, async (mixed) => {
+  const programs = await ctx.use(PROGRAMS);
+  const found = await programs.findFile(pair, async (mixed) => {
     const { run, behaviour } = await observe(ctx, mixed);
     return !run ? 'broken' : behaviour === good ? 'good' : 'bad';
   });

@@ -1,6 +1,5 @@
-import type { Program } from 'ce-kit/toolchain';
-import { addFlags } from '../../../src/shared/program/variants.ts';
-import { FAST_MATH, isCLike, withoutFastMath } from '../lab/flags.ts';
+import { addFlags, type CompilerFamily, FAST_MATH, isGnuC, type Program, REGISTRY } from 'ce-kit/toolchain';
+import { withoutFastMath } from '../lab/flags.ts';
 import type { Dependence, Facts } from '../verdict/facts.ts';
 import { behaviourWith, type Change, type Inquiry, type Stage, unitsInQuestion } from './inquiry.ts';
 import { warningsOn } from './warnings.ts';
@@ -24,7 +23,7 @@ const usesX87 = ({ compiler, units }: Program): boolean =>
   compiler.instructionSet === 'x86' || units[0].flags.some((flag) => /^-m(32|fpmath=.*(387|both))/.test(flag));
 
 /** Each freedom that a compiler has with floating point, when to suspect it, and the flags that take it away. */
-const FREEDOMS: { name: Dependence; applies(facts: Facts): unknown; flags(program: Program): string[] }[] = [
+const FREEDOMS: { name: Dependence; applies(facts: Facts): unknown; flags(family: CompilerFamily): string[] }[] = [
   { name: 'contraction', applies: ({ uses }) => uses.floatingPoint, flags: () => ['-ffp-contract=off'] },
   {
     name: 'excessPrecision',
@@ -34,10 +33,7 @@ const FREEDOMS: { name: Dependence; applies(facts: Facts): unknown; flags(progra
   {
     name: 'rounding',
     applies: ({ uses }) => uses.fenv,
-    flags: ({ compiler }) => [
-      '-frounding-math',
-      ...(compiler.family === 'clang' ? ['-ffp-exception-behavior=strict'] : []),
-    ],
+    flags: ({ withdraws }) => withdraws?.rounding ?? [],
   },
   {
     name: 'mathLibrary',
@@ -56,7 +52,7 @@ async function agreeWith(inquiry: Inquiry, change: Change): Promise<boolean> {
 
 export const tryFloatingPoint: Stage = async (inquiry) => {
   const { ctx, facts, pair, trail } = inquiry;
-  if (!isCLike(pair.suspect)) return;
+  if (!isGnuC(pair.suspect)) return;
   const tried: string[] = [];
   const found = (name: Dependence, detail: string, summary: string) => {
     facts.dependsOn[name] = { detail, location: facts.warnings.nonFinite?.location };
@@ -69,9 +65,14 @@ export const tryFloatingPoint: Stage = async (inquiry) => {
     facts.warnings = await warningsOn(ctx, pair.suspect, unitsInQuestion(inquiry));
     return found('fastMath', fast, `Without ${fast} the builds agree.`);
   }
+  const registry = await ctx.use(REGISTRY);
+  const [suspects, references] = await Promise.all([
+    registry.familyOf(pair.suspect.compiler),
+    registry.familyOf(pair.reference.compiler),
+  ]);
   for (const { name, flags } of FREEDOMS.filter(({ applies }) => applies(facts))) {
-    const detail = flags(pair.suspect).join(' ');
-    if (await agreeWith(inquiry, (side) => addFlags(side, ...flags(side))))
+    const detail = flags(suspects).join(' ');
+    if (await agreeWith(inquiry, (side) => addFlags(side, ...flags(side === pair.suspect ? suspects : references))))
       return found(name, detail, `With ${detail} the builds agree.`);
     tried.push(detail);
   }

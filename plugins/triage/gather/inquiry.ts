@@ -1,7 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { once } from '../../../src/shared/once.ts';
-import type { Pair, PairInput } from '../../../src/shared/program/pair.ts';
+import type { Pair, PairInput, Program } from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
 import { observe } from '../lab/outcome.ts';
 import { FEATURES, HAZARDS } from '../source/hazards.ts';
 import { findIn, ownSources } from '../source/sources.ts';

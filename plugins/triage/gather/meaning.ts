@@ -1,9 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { groupOptions } from '../../../src/shared/flags/options.ts';
-import type { Pair } from '../../../src/shared/program/pair.ts';
-import { addFlags, mapFlags } from '../../../src/shared/program/variants.ts';
-import { isCLike, MEANING } from '../lab/flags.ts';
+import { addFlags, groupOptions, isGnuC, mapFlags, type Pair, type Program } from 'ce-kit/toolchain';
+import { MEANING } from '../lab/flags.ts';
 import { observe } from '../lab/outcome.ts';
 import { callSites, lineAt } from '../source/code.ts';
 import { type Location, sourceAt, withText } from '../source/sources.ts';
@@ -98,7 +95,7 @@ export const tryMeaningFlags: Stage = async ({ ctx, facts, pair, trail }) => {
 
 /** Asked before the detectors are, since each of them would wait for the same loop. */
 export const tryEndlessLoop: Stage = async ({ ctx, facts, pair, trail }) => {
-  if (facts.reference.run?.stoppedBy !== 'timeout' || facts.suspect.run?.stoppedBy || !isCLike(pair.suspect)) return;
+  if (facts.reference.run?.stoppedBy !== 'timeout' || facts.suspect.run?.stoppedBy || !isGnuC(pair.suspect)) return;
   const detail = '-fno-finite-loops';
   const hangs = (await observe(ctx, addFlags(pair.suspect, detail))).run?.stoppedBy === 'timeout';
   if (hangs) facts.dependsOn.endlessLoop = { detail };

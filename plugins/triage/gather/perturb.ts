@@ -1,6 +1,5 @@
-import type { Program } from 'ce-kit/toolchain';
-import { addFlags, atLevel } from '../../../src/shared/program/variants.ts';
-import { isC, isCLike } from '../lab/flags.ts';
+import { addFlags, atLevel, isGnuC, type Program, REGISTRY } from 'ce-kit/toolchain';
+import { isC } from '../lab/flags.ts';
 import { observe } from '../lab/outcome.ts';
 import { withoutConstObjects } from '../source/rewrites.ts';
 import { sourceAt, withText } from '../source/sources.ts';
@@ -56,11 +55,9 @@ async function findConstWrite(inquiry: Inquiry, good: Program): Promise<Sighting
 async function findLayoutDependence(inquiry: Inquiry, good: Program): Promise<Sighting | undefined> {
   const { uses, ub } = inquiry.facts;
   // A split between the families would not show it, since a bug at -O0 splits them too.
-  const reordered: Change = (side) => addFlags(side, '-ftoplevel-reorder');
-  const moves = [
-    ...(good.compiler.family === 'gcc' ? [reordered] : []),
-    ...(uses.address && ub?.clean ? [withRedZones] : []),
-  ];
+  const { reorderFlags } = await (await inquiry.ctx.use(REGISTRY)).familyOf(good.compiler);
+  const reordered: Change = (side) => addFlags(side, ...(reorderFlags ?? []));
+  const moves = [...(reorderFlags ? [reordered] : []), ...(uses.address && ub?.clean ? [withRedZones] : [])];
   for (const move of moves) if (await changes(inquiry, good, move)) return { detail: '', location: uses.address };
   return undefined;
 }
@@ -100,7 +97,7 @@ const EXPERIMENTS: [Dependence, string, Experiment][] = [
 /** Changes, in the unoptimised good build, things that cannot matter to a program with one meaning. */
 export const perturbReference: Stage = async (inquiry) => {
   const { ctx, facts, pair, trail } = inquiry;
-  if (!isCLike(pair.suspect)) return;
+  if (!isGnuC(pair.suspect)) return;
   facts.warnings = await warningsOn(ctx, pair.suspect, unitsInQuestion(inquiry));
   const good = atLevel(pair.reference, '-O0');
   for (const [name, subject, experiment] of EXPERIMENTS) {

@@ -1,5 +1,4 @@
-import type { Finding } from 'ce-kit/toolchain';
-import { atLevel } from '../../../src/shared/program/variants.ts';
+import { atLevel, type Finding } from 'ce-kit/toolchain';
 import { observe } from '../lab/outcome.ts';
 import { offsetAt } from '../source/code.ts';
 import { withTrapAt } from '../source/rewrites.ts';

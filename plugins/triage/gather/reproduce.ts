@@ -1,10 +1,8 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { type Pair, type PairInput, referenceArguments } from '../../../src/shared/program/pair.ts';
-import { atLevel } from '../../../src/shared/program/variants.ts';
+import { atLevel, type Pair, type PairInput, type Program, portProgram, referenceArguments } from 'ce-kit/toolchain';
 import { otherFamilyFor } from '../lab/compilers.ts';
-import { portedTo, withPlainMeaning } from '../lab/flags.ts';
-import { buildOnce, type Outcome, observe, runAgain, tell, transcriptOf, withPatience } from '../lab/outcome.ts';
+import { withPlainMeaning } from '../lab/flags.ts';
+import { buildOnce, type Observation, observe, runAgain, tell, transcriptOf, withPatience } from '../lab/outcome.ts';
 import type { Trail } from '../trail.ts';
 import type { Facts } from '../verdict/facts.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -15,11 +13,15 @@ export const namesReference = (input: PairInput): boolean =>
 /** The program unoptimised by the other family, if there is one. */
 export async function secondOpinionOn(ctx: Context<unknown>, program: Program): Promise<Program | undefined> {
   const other = await otherFamilyFor(ctx, program);
-  return other && atLevel(portedTo(program, other), '-O0');
+  return other && atLevel(portProgram(program, other, 'behaviour'), '-O0');
 }
 
 /** The default reference shares the suspect's flags and front end, and with them perhaps the symptom. */
-async function widerReference(ctx: Context<unknown>, suspect: Outcome, reference: Outcome): Promise<Outcome> {
+async function widerReference(
+  ctx: Context<unknown>,
+  suspect: Observation,
+  reference: Observation,
+): Promise<Observation> {
   const plain = withPlainMeaning(reference.program);
   for (const program of [plain, await secondOpinionOn(ctx, plain)]) {
     const outcome = program && (await observe(ctx, program));
@@ -28,7 +30,7 @@ async function widerReference(ctx: Context<unknown>, suspect: Outcome, reference
   return reference;
 }
 
-async function observePair(ctx: Context<unknown>, input: PairInput, pair: Pair): Promise<[Outcome, Outcome]> {
+async function observePair(ctx: Context<unknown>, input: PairInput, pair: Pair): Promise<[Observation, Observation]> {
   const [build] = await Promise.all([buildOnce(ctx, pair.suspect), buildOnce(ctx, pair.reference)]);
   // A crash is the whole answer, so nothing needs to run.
   if (build.crash) {

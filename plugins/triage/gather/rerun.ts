@@ -1,4 +1,4 @@
-import { type Outcome, observe, runAgain, tell } from '../lab/outcome.ts';
+import { type Observation, observe, runAgain, tell } from '../lab/outcome.ts';
 import { differBeyondNoise, findDeviation } from '../lab/stability.ts';
 import { differs } from '../verdict/facts.ts';
 import { type Inquiry, readSources, type Stage } from './inquiry.ts';
@@ -7,7 +7,7 @@ import { secondOpinionOn } from './reproduce.ts';
 const REFERENCE_RERUNS = 4;
 const SUSPECT_RERUNS = 2;
 
-async function withReruns({ ctx }: Inquiry, first: Outcome): Promise<Outcome[]> {
+async function withReruns({ ctx }: Inquiry, first: Observation): Promise<Observation[]> {
   const runs = [first];
   while (!first.run?.stoppedBy && runs.length <= REFERENCE_RERUNS) runs.push(await runAgain(ctx, first));
   return runs;

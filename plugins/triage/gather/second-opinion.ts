@@ -1,7 +1,5 @@
 import type { ResultOf } from 'ce-kit/plugin';
-import { levelOf } from '../../../src/shared/flags/options.ts';
-import { programPart } from '../../../src/shared/program/arguments.ts';
-import { atLevel } from '../../../src/shared/program/variants.ts';
+import { atLevel, levelOf, programPart, REGISTRY } from 'ce-kit/toolchain';
 import type { differentialRun } from '../differential-run.ts';
 import { otherFamilyFor } from '../lab/compilers.ts';
 import { hasRun, observe } from '../lab/outcome.ts';
@@ -12,10 +10,11 @@ export type Differential = ResultOf<typeof differentialRun>;
 /** Not a vote. It tells whether the program has one agreed behaviour, and whether a second optimiser keeps it. */
 export const askOtherFamily: Stage = async ({ ctx, input, facts, pair, trail }) => {
   facts.unoptimised = await observe(ctx, atLevel(pair.suspect, '-O0'));
+  facts.foldsAtO0 = (await (await ctx.use(REGISTRY)).familyOf(pair.suspect.compiler)).foldsAtO0 !== undefined;
   const other = await otherFamilyFor(ctx, pair.suspect);
   if (!other) return trail.skip('differential', 'No compiler of another family is installed.');
   const level = levelOf(pair.suspect.units[0].flags);
-  const { result } = await trail.call<Differential>('differential', 'differential_run', {
+  const { result } = await trail.call('differential', 'differential_run', {
     ...programPart(input),
     compilers: [other.id],
     optLevels: ['-O0', /^-O(3|fast)$/.test(level) ? '-O3' : '-O2'],

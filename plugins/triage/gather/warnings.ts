@@ -1,19 +1,20 @@
 import { resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Diagnostic, Program, Unit } from 'ce-kit/toolchain';
-import { compileUnit } from '../../../src/shared/build/build.ts';
-import { withoutOptions } from '../../../src/shared/flags/options.ts';
-import { mapFlags } from '../../../src/shared/program/variants.ts';
-import { isLibraryFile } from '../../../src/shared/ub/frames.ts';
+import {
+  type Diagnostic,
+  isGnuC,
+  isLibraryFile,
+  lineageOf,
+  mapFlags,
+  PROGRAMS,
+  type Program,
+  portProgram,
+  REGISTRY,
+  type Unit,
+  withoutOptions,
+} from 'ce-kit/toolchain';
 import { compilersFor } from '../lab/compilers.ts';
-import { isCLike, portedTo } from '../lab/flags.ts';
 import type { Facts, Warning } from '../verdict/facts.ts';
-
-/** What to ask of each family. gcc finds most of its own only while it optimises. */
-const ASKED: Record<string, string> = {
-  gcc: '-O2 -Wall -Wclobbered -Wcast-qual -Wtype-limits -Wpadded',
-  clang: '-Wall -Wcast-qual -Wpadded',
-};
 
 const SIGNS: Record<Warning, RegExp> = {
   clobbered: /^-Wclobbered /,
@@ -28,20 +29,30 @@ const SIGNS: Record<Warning, RegExp> = {
     /^-W(array-bounds|stringop-over(flow|read)|restrict|use-after-free|dangling[\w-]*|return-(local-addr|stack-address)|nonnull(-compare)?|(tautological-undefined-compare|undefined-bool-conversion)|sequence-point|unsequenced|string-compare|implicit-function-declaration|varargs|format)(=\d*)? /,
 };
 
-/** What gcc and clang say of these files of a program. */
+/** What each lineage of compilers says of these files of a program. */
 export async function warningsOn(ctx: Context<unknown>, program: Program, units: Unit[]): Promise<Facts['warnings']> {
-  if (!isCLike(program)) return {};
+  if (!isGnuC(program)) return {};
   const compilers = await compilersFor(ctx, program);
-  const asked = Object.entries(ASKED).flatMap(([family, flags]) => {
-    const compiler = compilers.find((candidate) => candidate.family === family);
-    if (!compiler) return [];
-    const ported = portedTo({ ...program, units: units as Program['units'] }, compiler);
-    const loud = mapFlags(ported, (own) => [...withoutOptions(own, /^-(w$|W(?![alp],))/), ...flags.split(' ')]);
-    return loud.units.map(async (unit): Promise<Diagnostic[]> => {
-      const { diagnostics } = await compileUnit(ctx, compiler, unit, family === 'gcc' ? 'asm' : 'syntax');
-      return diagnostics.map((said) => ({ ...said, file: said.file && resolve(unit.directory, said.file) }));
+  const programs = await ctx.use(PROGRAMS);
+  const registry = await ctx.use(REGISTRY);
+  const firsts = compilers.filter(
+    (compiler) => compilers.find((other) => lineageOf(other) === lineageOf(compiler)) === compiler,
+  );
+  const passes = await Promise.all(
+    firsts.map(async (compiler) => ({ compiler, ...(await registry.familyOf(compiler)).warningPass })),
+  );
+  // The optimiser's warnings come first, since they know more.
+  const asked = passes
+    .sort((a, b) => Number(b.output === 'asm') - Number(a.output === 'asm'))
+    .flatMap(({ compiler, hazardFlags, output }) => {
+      if (!hazardFlags || !output) return [];
+      const ported = portProgram({ ...program, units: units as Program['units'] }, compiler, 'behaviour');
+      const loud = mapFlags(ported, (own) => [...withoutOptions(own, /^-(w$|W(?![alp],))/), ...hazardFlags]);
+      return loud.units.map(async (unit): Promise<Diagnostic[]> => {
+        const { diagnostics } = await programs.compile(compiler, unit, output);
+        return diagnostics.map((said) => ({ ...said, file: said.file && resolve(unit.directory, said.file) }));
+      });
     });
-  });
   const said = (await Promise.all(asked)).flat();
   const found = Object.entries(SIGNS).flatMap(([name, sign]) => {
     const matches = said.filter(({ file, flag, message }) => file && sign.test(`${flag} ${message}`));

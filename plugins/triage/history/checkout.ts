@@ -2,9 +2,9 @@ import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { type Context, type ExecResult, toolFailure } from 'ce-kit/plugin';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { shellWords } from '../../../src/shared/flags/words.ts';
-import { git } from '../../../src/shared/git/git.ts';
+import { REVISIONS } from 'ce-kit/toolchain';
+import { shellWords } from '../../../src/util/shell-words.ts';
+import { isFile } from '../../../src/util/signature.ts';
 
 const BUILD_LIMIT_S = 4 * 3600;
 const SHELL_SYNTAX = /^(\|\|?|;|&|\d?>.*|<|cd)$/;
@@ -16,10 +16,11 @@ export interface Checkout {
 }
 
 export async function borrowRepository(ctx: Context<unknown>, root: string): Promise<Checkout> {
-  const answers = await git(ctx, root, ['rev-parse', '--show-object-format', '--git-common-dir']);
+  const revisions = await ctx.use(REVISIONS);
+  const answers = await revisions.git(root, ['rev-parse', '--show-object-format', '--git-common-dir']);
   const [format, common = ''] = answers.trimEnd().split('\n');
   const folder = ctx.scratch('history');
-  await git(ctx, folder, ['init', '--quiet', '--template=', `--object-format=${format}`]);
+  await revisions.git(folder, ['init', '--quiet', '--template=', `--object-format=${format}`]);
   const [objects, shallow] = [resolve(root, common, 'objects'), resolve(root, common, 'shallow')];
   writeFileSync(join(folder, '.git', 'objects', 'info', 'alternates'), `${objects}\n`);
   if (existsSync(shallow)) copyFileSync(shallow, join(folder, '.git', 'shallow'));
@@ -49,7 +50,8 @@ export async function buildCommit(
   commit: string,
   commands: string[][],
 ): Promise<string | undefined> {
-  await git(ctx, folder, ['checkout', '--quiet', '--force', '--detach', commit], { timeoutS: BUILD_LIMIT_S });
+  const revisions = await ctx.use(REVISIONS);
+  await revisions.git(folder, ['checkout', '--quiet', '--force', '--detach', commit], { timeoutS: BUILD_LIMIT_S });
   for (const [name = '', ...args] of commands) {
     const path = /[\\/]/.test(name)
       ? resolve(folder, name)

@@ -1,5 +1,5 @@
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import { commitOf, git, tryGit } from '../../../src/shared/git/git.ts';
+import { REVISIONS } from 'ce-kit/toolchain';
 
 export type Side = 'old' | 'new' | 'skip';
 
@@ -10,9 +10,10 @@ export async function searchHistory(
   ends: Record<'old' | 'new', string>,
   judge: (commit: string) => Promise<Side>,
 ): Promise<string[]> {
-  const listed = async (args: string[]) => (await git(ctx, folder, args)).split('\n').filter(Boolean);
+  const revisions = await ctx.use(REVISIONS);
+  const listed = async (args: string[]) => (await revisions.git(folder, args)).split('\n').filter(Boolean);
   const marked = (prefix: string) => listed(['for-each-ref', '--format=%(objectname)', `refs/bisect/${prefix}-*`]);
-  await tryGit(ctx, folder, [
+  await revisions.tryGit(folder, [
     'bisect',
     'start',
     '--no-checkout',
@@ -27,7 +28,7 @@ export async function searchHistory(
     // The state is read from git's refs, since its messages are translated.
     const left = await listed(['rev-list', 'refs/bisect/new', '--not', ...(await marked('old'))]);
     if (left.every((commit) => judged.has(commit))) return left;
-    const commit = await commitOf(ctx, folder, 'BISECT_HEAD');
+    const commit = await revisions.commitOf(folder, 'BISECT_HEAD');
     if (judged.has(commit))
       throw toolFailure(
         'TOOL_FAILED',
@@ -35,6 +36,6 @@ export async function searchHistory(
         'Choose ends on one line of history.',
       );
     judged.add(commit);
-    await tryGit(ctx, folder, ['bisect', await judge(commit), commit]);
+    await revisions.tryGit(folder, ['bisect', await judge(commit), commit]);
   }
 }

@@ -1,11 +1,11 @@
 import type { Context } from 'ce-kit/plugin';
-import type { Compiler, Program } from 'ce-kit/toolchain';
-import { installedCompilers } from '../../../src/shared/compilers/registry.ts';
-import { compareVersions } from '../../../src/shared/compilers/version.ts';
+import { type Compiler, lineageOf, type Program, REGISTRY } from 'ce-kit/toolchain';
+import { compareVersions } from '../../../src/util/versions.ts';
 
 /** The program's compiler, then the others installed that build all its files for the same machine, newest first. */
 export async function compilersFor(ctx: Context<unknown>, { compiler, units }: Program): Promise<Compiler[]> {
-  const others = (await installedCompilers(ctx)).filter(
+  const registry = await ctx.use(REGISTRY);
+  const others = (await registry.installed()).filter(
     ({ id, native, instructionSet, drivers }) =>
       id !== compiler.id &&
       native === compiler.native &&
@@ -14,11 +14,11 @@ export async function compilersFor(ctx: Context<unknown>, { compiler, units }: P
   );
   return [
     compiler,
-    ...others.sort((a, b) => a.family.localeCompare(b.family) || compareVersions(b.version, a.version)),
+    ...others.sort((a, b) => lineageOf(a).localeCompare(lineageOf(b)) || compareVersions(b.version, a.version)),
   ];
 }
 
-/** Releases of one family share their bugs, so only another family is a second opinion. */
+/** Compilers of one lineage share their bugs, so only another lineage is a second opinion. */
 export async function otherFamilyFor(ctx: Context<unknown>, program: Program): Promise<Compiler | undefined> {
-  return (await compilersFor(ctx, program)).find(({ family }) => family !== program.compiler.family);
+  return (await compilersFor(ctx, program)).find((other) => lineageOf(other) !== lineageOf(program.compiler));
 }

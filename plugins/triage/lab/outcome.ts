@@ -1,10 +1,15 @@
 import { type Context, z } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { behaviourOf, describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { type Build, buildExecutable, describeFailure } from '../../../src/shared/build/build.ts';
-import { type Run, runConfirmingHang } from '../../../src/shared/build/run.ts';
-import { once } from '../../../src/shared/once.ts';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
+import {
+  type Build,
+  behaviourOf,
+  describeBuild,
+  describeEnding,
+  describeFailure,
+  PROGRAMS,
+  type Program,
+  type Run,
+} from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
 
 const EXCERPT_LENGTH = 600;
 const QUOTE_LENGTH = 60;
@@ -18,7 +23,7 @@ const CRASHED = 'compiler crash: ';
 export const hasRun = (behaviour: string): boolean => behaviour !== UNBUILT && !behaviour.startsWith(CRASHED);
 
 /** What came of building a program one way and running it. */
-export interface Outcome {
+export interface Observation {
   program: Program;
   build: Build;
   run?: Run;
@@ -29,27 +34,30 @@ export interface Outcome {
 /** Runs an outcome's executable once more. */
 export async function runAgain(
   ctx: Context<unknown>,
-  { program, build }: Omit<Outcome, 'behaviour'>,
-): Promise<Outcome> {
+  { program, build }: Omit<Observation, 'behaviour'>,
+): Promise<Observation> {
   if (!build.success) return { program, build, behaviour: build.crash ? CRASHED + build.crash : UNBUILT };
-  const run = await runConfirmingHang(ctx, program, build.path);
+  const programs = await ctx.use(PROGRAMS);
+  const run = await programs.runConfirmingHang({ program, path: build.path });
   return { program, build, run, behaviour: behaviourOf(run) };
 }
 
 const recipeOf = ({ compiler, units, linkFlags }: Program): string =>
   JSON.stringify([units.map((unit) => [(unit.compiler ?? compiler).id, unit.file, unit.flags]), linkFlags]);
 
-export const buildOnce = (ctx: Context<unknown>, program: Program): Promise<Build> =>
-  once(ctx, `executable ${recipeOf(program)}`, () => buildExecutable(ctx, program));
+export const buildOnce = async (ctx: Context<unknown>, program: Program): Promise<Build> => {
+  const programs = await ctx.use(PROGRAMS);
+  return once(ctx, `executable ${recipeOf(program)}`, () => programs.build(program));
+};
 
 /** Builds and runs a program, once in a call however often it is asked for. */
-export const observe = (ctx: Context<unknown>, program: Program): Promise<Outcome> =>
+export const observe = (ctx: Context<unknown>, program: Program): Promise<Observation> =>
   once(ctx, `outcome ${recipeOf(program)} ${JSON.stringify(program.run.env)}`, async () =>
     runAgain(ctx, { program, build: await buildOnce(ctx, program) }),
   );
 
 /** The program with the time that it is worth waiting for it, now that `finished` has shown how long the work takes. */
-export function withPatience(program: Program, finished: Outcome): Program {
+export function withPatience(program: Program, finished: Observation): Program {
   if (!finished.run || finished.run.stoppedBy) return program;
   const enough = Math.max(LEAST_PATIENCE_S, Math.ceil((finished.run.durationMs / 1000) * SLOWDOWN));
   return { ...program, run: { ...program.run, timeoutS: Math.min(program.run.timeoutS, enough) } };
@@ -72,7 +80,7 @@ function tellingLine(run: Run, other: Run | undefined): string | undefined {
 }
 
 /** What a build did, to follow its name. With `other`, it quotes where the two part. */
-export function describeOutcome({ build, run }: Outcome, other?: Outcome): string {
+export function describeOutcome({ build, run }: Observation, other?: Observation): string {
   if (!run) return `does not build (${describeFailure(build)})`;
   if (run.passed !== undefined) return run.passed ? 'passed the test' : `failed the test (${describeEnding(run)})`;
   const line = run.stoppedBy ? undefined : tellingLine(run, other?.run);
@@ -82,10 +90,10 @@ export function describeOutcome({ build, run }: Outcome, other?: Outcome): strin
 }
 
 /** "gcc-12 -O2 printed ...". */
-export const tell = (outcome: Outcome, other?: Outcome): string =>
+export const tell = (outcome: Observation, other?: Observation): string =>
   `${describeBuild(outcome.program)} ${describeOutcome(outcome, other)}`;
 
-export function publishOutcome(outcome: Outcome, other?: Outcome): z.output<typeof outcomeSchema> {
+export function publishOutcome(outcome: Observation, other?: Observation): z.output<typeof outcomeSchema> {
   const { behaviour, run } = outcome;
   const { exitCode, signal, stoppedBy } = run ?? {};
   const stdout = run?.stdout.slice(0, EXCERPT_LENGTH);
@@ -93,7 +101,7 @@ export function publishOutcome(outcome: Outcome, other?: Outcome): z.output<type
 }
 
 /** All that a build and its run printed, for a view. */
-export function transcriptOf({ build, run }: Outcome): string {
+export function transcriptOf({ build, run }: Observation): string {
   if (!run) return build.process.stderr || describeFailure(build);
   return `${run.stdout}${run.stderr && `\n--- stderr\n${run.stderr}`}\n--- ${describeEnding(run)}\n`;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from 'ce-kit/plugin';
-import { describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { type Outcome, runAgain } from './outcome.ts';
+import { describeEnding } from 'ce-kit/toolchain';
+import { type Observation, runAgain } from './outcome.ts';
 
 /** A program seeded from the clock repeats itself within one second. */
 const CLOCK_TICK_MS = 1050;
@@ -12,10 +12,10 @@ const CLOCK_TICK_MS = 1050;
  */
 export async function findDeviation(
   ctx: Context<unknown>,
-  outcome: Outcome,
+  outcome: Observation,
   times: number,
   since: number,
-): Promise<Outcome | undefined> {
+): Promise<Observation | undefined> {
   if (!outcome.run || outcome.run.stoppedBy) return undefined;
   for (let left = times; left > 0; left--) {
     if (left === 1) await sleep(Math.max(0, since + CLOCK_TICK_MS - Date.now()));
@@ -25,7 +25,7 @@ export async function findDeviation(
   return undefined;
 }
 
-function traitsOf({ run, behaviour }: Outcome): Map<string, number> {
+function traitsOf({ run, behaviour }: Observation): Map<string, number> {
   if (!run || run.stoppedBy || run.passed !== undefined) return new Map([[behaviour, 1]]);
   const counts = new Map([[describeEnding(run), 1]]);
   for (const word of run.stdout.match(/[\w.+-]+|[^\w\s]/g) ?? []) counts.set(word, (counts.get(word) ?? 0) + 1);
@@ -33,7 +33,7 @@ function traitsOf({ run, behaviour }: Outcome): Map<string, number> {
 }
 
 /** Whether one build always has an ending or a word more often than the other ever does. Order is left to the threads. */
-export function differBeyondNoise(good: Outcome[], bad: Outcome[]): boolean {
+export function differBeyondNoise(good: Observation[], bad: Observation[]): boolean {
   const [goods, bads] = [good.map(traitsOf), bad.map(traitsOf)];
   const countsOf = (runs: typeof goods, trait: string) => runs.map((traits) => traits.get(trait) ?? 0);
   const hasMore = (these: typeof goods, those: typeof goods) =>

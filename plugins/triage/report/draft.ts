@@ -1,16 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Program } from 'ce-kit/toolchain';
-import { describeEnding } from '../../../src/shared/build/behaviour.ts';
-import { decodeText } from '../../../src/shared/files/text.ts';
-import { levelOf, withoutOptions } from '../../../src/shared/flags/options.ts';
-import { shellLine } from '../../../src/shared/flags/words.ts';
-import { pathOfArgument } from '../../../src/shared/program/source.ts';
-import { headOf } from '../../../src/shared/unified-diff.ts';
+import {
+  type BugTracker,
+  describeEnding,
+  groupOptions,
+  includeOf,
+  isGnuC,
+  levelOf,
+  PROGRAMS,
+  type Program,
+  REGISTRY,
+  withoutOptions,
+} from 'ce-kit/toolchain';
+import { shellLine } from '../../../src/util/shell-words.ts';
+import { decodeText } from '../../../src/util/text.ts';
+import { headOf } from '../../../src/util/unified-diff.ts';
 import type { Inquiry } from '../gather/inquiry.ts';
-import { isCLike } from '../lab/flags.ts';
-import type { Outcome } from '../lab/outcome.ts';
+import type { Observation } from '../lab/outcome.ts';
 import type { Result } from '../result.ts';
 import { reportOf } from './forms.ts';
 import { inline } from './markdown.ts';
@@ -25,11 +32,13 @@ function excerpt(text: string, lines: number): string {
 
 /** Include paths are the reporter's own, and mean nothing to a maintainer. */
 const flagsOf = ({ units: [main], linkFlags }: Program): string[] => [
-  ...withoutOptions(main.flags, /^-(I|isystem|iquote|W(?![alp],))/),
+  ...groupOptions(withoutOptions(main.flags, /^-W(?![alp],)/))
+    .filter((option) => includeOf(option)?.role !== 'search')
+    .flat(),
   ...linkFlags.filter((flag) => flag.startsWith('-l')),
 ];
 
-function sessionOf({ program, build, run }: Outcome): string {
+function sessionOf({ program, build, run }: Observation): string {
   const { compiler, units, run: settings } = program;
   const [main, ...rest] = units;
   const driver = compiler.drivers[main.language];
@@ -48,7 +57,7 @@ function sessionOf({ program, build, run }: Outcome): string {
   return [`$ ${compile} && ${command}`, excerpt(run.stdout, OUTPUT_LINES), ending].filter(Boolean).join('\n');
 }
 
-function needsOf({ program: { units, run }, build }: Outcome, source: string): string[] {
+function needsOf({ program: { units, run }, build }: Observation, source: string): string[] {
   const others = build.crash ? [] : units.slice(1).map(({ file }) => inline(basename(file)));
   return [
     ...(others.length > 0
@@ -61,10 +70,13 @@ function needsOf({ program: { units, run }, build }: Outcome, source: string): s
   ];
 }
 
-async function bannerOf(ctx: Context<unknown>, { compiler, units: [main] }: Program): Promise<string> {
+async function bannerOf(
+  ctx: Context<unknown>,
+  { compiler, units: [main] }: Program,
+  tracker: BugTracker,
+): Promise<string> {
   const driver = compiler.drivers[main.language];
-  const said =
-    driver && (await ctx.exec(driver.binary, [...driver.args, compiler.family === 'gcc' ? '-v' : '--version']));
+  const said = driver && (await ctx.exec(driver.binary, [...driver.args, ...tracker.versionArgs]));
   return said ? said.stdout + said.stderr : compiler.name;
 }
 
@@ -72,9 +84,10 @@ async function bannerOf(ctx: Context<unknown>, { compiler, units: [main] }: Prog
 export async function draftReport(
   { ctx, facts, pair, trail }: Inquiry,
   result: Result,
-  reduced: { suspect: Outcome; reference?: Outcome } | undefined,
+  reduced: { suspect: Observation; reference?: Observation } | undefined,
 ): Promise<string | undefined> {
-  if (!isCLike(pair.suspect)) {
+  const { tracker } = await (await ctx.use(REGISTRY)).familyOf(pair.suspect.compiler);
+  if (!tracker || !isGnuC(pair.suspect)) {
     trail.skip('report', 'There are forms for gcc and clang on C and C++ only.');
     return undefined;
   }
@@ -97,20 +110,21 @@ export async function draftReport(
   const source = decodeText(readFileSync(main.file));
   const culprit = shows ? result.reduced?.culprit : result.culprit;
   const expected = reference?.run && { stdout: reference.run.stdout, exitCode: reference.run.exitCode ?? 0 };
-  const report = reportOf({
+  const programs = await ctx.use(PROGRAMS);
+  const report = reportOf(tracker, {
     result: shows ? result : { ...result, reduced: undefined },
     compiler: program.compiler,
     level: levelOf(main.flags),
-    banner: await bannerOf(ctx, program),
+    banner: await bannerOf(ctx, program, tracker),
     fileName: basename(main.file),
     test: { source, isCxx: main.language === 'c++', flags: flagsOf(program), args: program.run.args, expected },
     crash,
     session: [...(reference ? [sessionOf(reference)] : []), sessionOf(suspect)].join('\n'),
     needs: needsOf(suspect, source),
     culprit,
-    diff: culprit?.diff && excerpt(readFileSync(pathOfArgument(ctx, culprit.diff), 'utf8'), DIFF_LINES),
+    diff: culprit?.diff && excerpt(readFileSync(programs.pathOf(culprit.diff), 'utf8'), DIFF_LINES),
   });
   const view = ctx.saveView('report', report);
-  trail.note('report', `Drafted for ${program.compiler.family === 'gcc' ? "GCC's Bugzilla" : "LLVM's issue tracker"}.`);
+  trail.note('report', `Drafted for ${tracker.name}.`);
   return view;
 }

@@ -1,7 +1,6 @@
-import type { Compiler } from 'ce-kit/toolchain';
+import type { BugTracker, Compiler, RegressionCase } from 'ce-kit/toolchain';
 import type { Result } from '../result.ts';
 import { fenced, inline } from './markdown.ts';
-import { dejaGnuTest, litTest, type TestCase } from './regression-tests.ts';
 
 /** All that a report says, whichever tracker it is for. */
 export interface Dossier {
@@ -11,7 +10,7 @@ export interface Dossier {
   /** What the compiler prints for -v. */
   banner: string;
   fileName: string;
-  test: TestCase;
+  test: RegressionCase;
   crash?: string;
   /** The commands that show it, each followed by what it printed. */
   session: string;
@@ -79,37 +78,10 @@ function body(dossier: Dossier, testKind: string, test: string): string[] {
   ];
 }
 
-function gccComponent({ culprit, crash, test, level }: Dossier): string {
-  if (!culprit?.pass) return crash && level === '-O0' ? (test.isCxx ? 'c++' : 'c') : 'middle-end';
-  const names = [culprit.pass, ...(culprit.flags ?? [])].join(' ');
-  return /\brtl\b/.test(names) ? 'rtl-optimization' : /\bipa\b/.test(names) ? 'ipa' : 'tree-optimization';
-}
-
-function gccForm(dossier: Dossier): string[] {
-  const { compiler, crash, result } = dossier;
+export function reportOf(tracker: BugTracker, dossier: Dossier): string {
   // Another compiler's accepting the program is all that is known of its validity.
-  const isValid = result.versions?.some(({ affected }) => affected === false);
-  const fields = list([
-    `Product: gcc, at https://gcc.gnu.org/bugzilla/`,
-    `Component: ${gccComponent(dossier)} (a guess)`,
-    `Version: ${inline(compiler.version)}`,
-    `Target: ${inline(compiler.target)}`,
-    `Keywords: ${crash ? (isValid ? 'ice-on-valid-code' : 'ice-on-valid-code or ice-on-invalid-code') : 'wrong-code'}`,
-    dossier.test.source.includes('#include') && 'Attach the preprocessed source, which `-save-temps` writes.',
-  ]);
-  return [fields, ...body(dossier, 'DejaGnu', dejaGnuTest(dossier.test))];
-}
-
-function llvmForm(dossier: Dossier): string[] {
-  const fields = list([
-    'For https://github.com/llvm/llvm-project/issues',
-    `Labels: ${dossier.crash ? 'crash' : 'miscompilation'}`,
-    `Version: ${inline(dossier.compiler.name)}`,
-  ]);
-  return [fields, ...body(dossier, 'lit', litTest(dossier.test))];
-}
-
-export function reportOf(dossier: Dossier): string {
-  const form = dossier.compiler.family === 'gcc' ? gccForm : llvmForm;
-  return `${[titleOf(dossier), ...form(dossier)].filter(Boolean).join('\n\n')}\n`;
+  const isAcceptedElsewhere = dossier.result.versions?.some(({ affected }) => affected === false) ?? false;
+  const fields = list(tracker.fields({ ...dossier, isAcceptedElsewhere }, inline));
+  const { kind, text } = tracker.regressionTest(dossier.test);
+  return `${[titleOf(dossier), fields, ...body(dossier, kind, text)].filter(Boolean).join('\n\n')}\n`;
 }

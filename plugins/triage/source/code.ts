@@ -1,36 +1,17 @@
-/** Reading C and C++ as text. Nothing here parses the language: what it finds only ever withholds blame or is tested by a run. */
+import { lexC } from 'ce-kit/toolchain';
 
-function endOfLiteral(text: string, start: number): number {
-  const quote = text[start];
-  const raw =
-    quote === '"' && text[start - 1] === 'R' && /^([^\s()\\]{0,16})\(/.exec(text.slice(start + 1, start + 18));
-  if (raw) {
-    const close = text.indexOf(`)${raw[1]}"`, start);
-    return close === -1 ? text.length : close + raw[0].length;
-  }
-  let index = start + 1;
-  while (index < text.length && text[index] !== quote && text[index] !== '\n') index += text[index] === '\\' ? 2 : 1;
-  return Math.min(index, text.length);
-}
+/** Reading C and C++ as text. Nothing here parses the language: what it finds only ever withholds blame or is tested by a run. */
 
 /** The text with comments blanked and the words inside literals made underscores. Every offset and line is kept. */
 export function codeOf(text: string): string {
-  const parts: string[] = [];
-  // The last branch steps over numbers, whose digit separator is no quote.
-  const opening = /\/\/|\/\*|["']|\b\d[\w']*/g;
-  let copied = 0;
-  for (let match = opening.exec(text); match; match = opening.exec(text)) {
-    const [token] = match;
-    if (/^\d/.test(token)) continue;
-    const isComment = token.startsWith('/');
-    const start = isComment ? match.index : match.index + 1;
-    const close = isComment ? text.indexOf(token === '//' ? '\n' : '*/', start + 2) : endOfLiteral(text, match.index);
-    const end = close === -1 ? text.length : close + (token === '/*' ? 2 : 0);
-    parts.push(text.slice(copied, start), text.slice(start, end).replace(/\S/g, isComment ? ' ' : '_'));
-    copied = end;
-    opening.lastIndex = isComment ? end : end + 1;
+  let code = '';
+  for (const { kind, text: lexeme } of lexC(text)) {
+    if (kind === 'comment') code += lexeme.replace(/\S/g, ' ');
+    else if (kind === 'string')
+      code += lexeme.replace(/(?<=^\w*["'])[\s\S]*?(?=["']?$)/, (inside) => inside.replace(/\S/g, '_'));
+    else code += lexeme;
   }
-  return parts.join('') + text.slice(copied);
+  return code;
 }
 
 /** A source as written, and as `codeOf` gives it. */

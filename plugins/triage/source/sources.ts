@@ -1,10 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import type { Program, Unit } from 'ce-kit/toolchain';
-import { compileUnit } from '../../../src/shared/build/build.ts';
-import { isFile } from '../../../src/shared/files/signature.ts';
-import { mapUnits } from '../../../src/shared/program/variants.ts';
+import { mapUnits, PROGRAMS, type Program, type Unit } from 'ce-kit/toolchain';
+import { isFile } from '../../../src/util/signature.ts';
 import { codeOf, lineAt, ownFilesOf } from './code.ts';
 
 export interface Location {
@@ -26,9 +24,10 @@ export function sourceAt(file: string): Source {
 
 /** Some of a program's files, and the headers of its own that they include. */
 export async function ownSources(ctx: Context<unknown>, { compiler }: Program, units: Unit[]): Promise<Source[]> {
+  const programs = await ctx.use(PROGRAMS);
   const headers = await Promise.all(
     units.map(async (unit) => {
-      const { success, path } = await compileUnit(ctx, compiler, unit, 'preprocessed', { quiet: true });
+      const { success, path } = await programs.compile(compiler, unit, 'preprocessed', { quiet: true });
       const listed = success && isFile(path) ? ownFilesOf(readFileSync(path, 'utf8')) : [];
       return listed.map((file) => resolve(unit.directory, file));
     }),

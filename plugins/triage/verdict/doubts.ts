@@ -1,6 +1,5 @@
 import { basename } from 'node:path';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
-import { isCLike } from '../lab/flags.ts';
+import { describeBuild, isGnuC } from 'ce-kit/toolchain';
 import { describeOutcome } from '../lab/outcome.ts';
 import { HAZARDS, type Hazard } from '../source/hazards.ts';
 import type { Location } from '../source/sources.ts';
@@ -20,13 +19,13 @@ const at = (location: Location | undefined): string =>
 const hazardsIn = ({ uses }: Facts): Hazard[] => (Object.keys(HAZARDS) as Hazard[]).filter((name) => uses[name]);
 
 /** Whether a cure by -fno-strict-aliasing is known not to be the program's doing. */
-function aliasingIsLawful({ accesses, uses, suspect, warnings }: Facts): boolean {
+function aliasingIsLawful({ accesses, uses, warnings }: Facts): boolean {
   if (!accesses?.complete) return false;
   if (accesses.clashes.some(({ kind }) => kind === 'read' || (kind === 'write' && !uses.retyping))) return false;
   // It does not see the types in a copy of a whole structure, so a cast must be accounted for by a lawful change of type.
   if (uses.pointerCast && !accesses.clashes.some(({ kind }) => kind !== 'overlap')) return false;
   // It holds the program to clang's own type facts, and gcc also reasons about unions and arrays.
-  return suspect.program.compiler.family === 'clang' || (!uses.union && !warnings.punning);
+  return accesses.isOwnView || (!uses.union && !warnings.punning);
 }
 
 /** For each assumption: what a program may have done to break it unseen, unless the facts rule that out. */
@@ -35,10 +34,10 @@ export const UNSEEN_BREACHES: Record<Assumption, (facts: Facts) => string | fals
   restrict: () => 'two of its restrict pointers may reach the same memory',
   const: ({ warnings }) => warnings.constDropped !== undefined && 'it may write to a const object',
   // UBSan sees every scalar overflow that runs, but gcc folds some away before it instruments them.
-  overflow: ({ opinion, suspect, uses }) =>
+  overflow: ({ opinion, foldsAtO0, uses }) =>
     uses.vector
       ? 'it may overflow in a vector, where UBSan does not look'
-      : !opinion && suspect.program.compiler.family === 'gcc' && "it may overflow where gcc's own UBSan does not look",
+      : !opinion && foldsAtO0 === true && "it may overflow where its compiler's own UBSan does not look",
   nullChecks: () => 'it may test a pointer or reference that it has promised is not null',
   loopBounds: () => 'it may index past an array that lies inside a larger object',
   finiteLoops: () => 'it may have a loop without side effects that does not end',
@@ -112,7 +111,7 @@ const DOUBTS: ((facts: Facts) => Doubt[] | string | false | undefined)[] = [
     program.units[0].flags.some((flag) => flag.startsWith('-m')) &&
     'This processor may lack instructions that the -m flags allow.',
   ({ suspect }) =>
-    !isCLike(suspect.program) && 'The experiments that clear a program exist for C and C++ with gcc and clang only.',
+    !isGnuC(suspect.program) && 'The experiments that clear a program exist for C and C++ with gcc and clang only.',
   ({ ub }) => ub?.clean !== true && 'The check for undefined behaviour did not run to its end.',
   ({ ub }) =>
     ub?.clean === true &&

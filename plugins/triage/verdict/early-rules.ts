@@ -1,23 +1,22 @@
-import { describeFailure } from '../../../src/shared/build/build.ts';
-import { describeBuild } from '../../../src/shared/program/variants.ts';
-import { type Outcome, tell } from '../lab/outcome.ts';
+import { describeBuild, describeFailure } from 'ce-kit/toolchain';
+import { type Observation, tell } from '../lab/outcome.ts';
 import { HAZARDS } from '../source/hazards.ts';
 import { differs, type Facts } from './facts.ts';
-import { type Finding, MEND_FIRST, type Rule } from './rule.ts';
+import { MEND_FIRST, type Rule, type RuleMatch } from './rule.ts';
 
-function firstError({ build }: Outcome): Finding {
+function firstError({ build }: Observation): RuleMatch {
   const { file, line } = build.diagnostics.find(({ severity }) => severity === 'error') ?? {};
   return { cause: describeFailure(build), location: file && line ? { file, line } : undefined };
 }
 
-function instability({ uses, reference }: Facts): Finding {
+function instability({ uses, reference }: Facts): RuleMatch {
   const source = (['clock', 'threads', 'address'] as const).find((name) => uses[name]);
   const cause = `runs of ${describeBuild(reference.program)} differ from each other`;
   if (!source) return { cause, fix: 'Look for printed addresses, unordered input and state kept between runs.' };
   return { cause: `${cause}, and it uses ${HAZARDS[source].what}`, location: uses[source], fix: HAZARDS[source].fix };
 }
 
-function proven({ ub }: Facts): Finding | undefined {
+function proven({ ub }: Facts): RuleMatch | undefined {
   if (!ub?.proof) return undefined;
   const { detail, kind, detector, location } = ub.proof;
   const fix =

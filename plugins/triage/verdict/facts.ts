@@ -1,5 +1,5 @@
 import type { Clash } from '../aliasing/trace.ts';
-import type { Outcome } from '../lab/outcome.ts';
+import type { Observation } from '../lab/outcome.ts';
 import type { Feature, Hazard } from '../source/hazards.ts';
 import type { Location } from '../source/sources.ts';
 
@@ -51,10 +51,10 @@ export type Warning =
 
 /** All that is known about a symptom. Stages add to it, and an absent field means that its stage has not run. */
 export interface Facts {
-  suspect: Outcome;
-  reference: Outcome;
+  suspect: Observation;
+  reference: Observation;
   /** When a build fails: what the other family made of the program. */
-  secondBuild?: Outcome;
+  secondBuild?: Observation;
   ub?: {
     clean: boolean | null;
     /** A finding that proves the behaviour undefined: `witnessed` in a run, or else by a warning of a line that may not run. */
@@ -75,7 +75,7 @@ export interface Facts {
   /** Of several files, the one whose suspect build brings the symptom. */
   culpritFile?: string;
   /** The suspect compiler and flags at -O0. */
-  unoptimised?: Outcome;
+  unoptimised?: Observation;
   /** The other family's behaviours. Absent when there is none, or it cannot build the program. */
   opinion?: { compiler: string; unoptimised: string; optimised?: string };
   dependsOn: Partial<Record<Dependence, Sighting>>;
@@ -85,7 +85,9 @@ export interface Facts {
   /** Where the source first uses each. */
   uses: Partial<Record<Hazard | Feature, Location>>;
   /** From the access tracer; `complete` when its run ended as the reference's did. */
-  accesses?: { clashes: Clash[]; complete: boolean };
+  accesses?: { clashes: Clash[]; complete: boolean; isOwnView: boolean };
+  /** The suspect's family rewrites expressions even at -O0, before its own sanitizer sees them. */
+  foldsAtO0?: boolean;
   /** The good build ends otherwise under ASan with its check of pointer pairs, which also moves every object. */
   movesUnderAsan?: boolean;
   /** The program has a NaN, and a way to see its sign or bits. */

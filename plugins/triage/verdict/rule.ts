@@ -1,7 +1,7 @@
 import type { Conclusion } from './conclusion.ts';
 import type { Dependence, Facts } from './facts.ts';
 
-export type Finding = Pick<Conclusion, 'cause' | 'location' | 'fix' | 'doubts'>;
+export type RuleMatch = Pick<Conclusion, 'cause' | 'location' | 'fix' | 'doubts'>;
 
 export const MEND_FIRST = 'Mend this first, then triage again if the builds still differ.';
 
@@ -10,7 +10,7 @@ export interface Rule {
   gives: [Conclusion['verdict'], Conclusion['compilerBug']];
   reason: string;
   /** What to tell the user when the rule holds. It must not hold on facts that have yet to be gathered. */
-  when(facts: Facts): Finding | false | undefined;
+  when(facts: Facts): RuleMatch | false | undefined;
 }
 
 /** A rule for an experiment that speaks for itself. In the texts, FLAGS stands for the flags that it used. */

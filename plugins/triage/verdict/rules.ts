@@ -6,9 +6,9 @@ import { doubtsAbout } from './doubts.ts';
 import { EARLY_RULES } from './early-rules.ts';
 import { FLOATING_POINT_RULES, PERTURBATION_RULES } from './experiment-rules.ts';
 import { bothFamiliesBreak, type Facts } from './facts.ts';
-import { type Finding, MEND_FIRST, type Rule } from './rule.ts';
+import { MEND_FIRST, type Rule, type RuleMatch } from './rule.ts';
 
-const hazardAsCause = ({ uses }: Facts, hazard: Hazard): Finding => ({
+const hazardAsCause = ({ uses }: Facts, hazard: Hazard): RuleMatch => ({
   cause: `the program uses ${HAZARDS[hazard].what}`,
   location: uses[hazard],
   fix: HAZARDS[hazard].fix,

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { cleanLedger } from '../../evidence/clean.ts';
 import { DiskLedger } from '../../evidence/ledger.ts';
 import { toolFailure } from '../../plugin/failure.ts';
+import { CACHE_FOLDER, PLUGIN_STATE_FOLDER } from '../../settings/layout.ts';
 import { loadSettings } from '../../settings/settings.ts';
-import { CACHE_FOLDER, PLUGIN_STATE_FOLDER } from '../../shared/files/layout.ts';
-import { removeQuietly } from '../../shared/files/store.ts';
+import { removeQuietly } from '../../util/store.ts';
 import { defineCommand, text, toggle } from '../command.ts';
 import { EXIT, print, printJson } from '../output.ts';
 

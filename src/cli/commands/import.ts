@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { refusal } from '../../evidence/archive.ts';
 import { type Imported, importBundle } from '../../evidence/import.ts';
 import { DiskLedger } from '../../evidence/ledger.ts';
 import { toolFailure } from '../../plugin/failure.ts';
 import { loadSettings } from '../../settings/settings.ts';
-import { refusal } from '../../shared/bundle/archive.ts';
-import { isFile, sha256 } from '../../shared/files/signature.ts';
-import { counted } from '../../shared/wording.ts';
+import { isFile, sha256 } from '../../util/signature.ts';
+import { counted } from '../../util/wording.ts';
 import { defineCommand, text, texts, toggle } from '../command.ts';
 import { EXIT, harmless, print, printJson } from '../output.ts';
 

@@ -3,7 +3,7 @@ import { toolFailure } from '../../plugin/failure.ts';
 import { didYouMean } from '../../plugin/suggest.ts';
 import { packagePath } from '../../settings/package.ts';
 import { loadSettings } from '../../settings/settings.ts';
-import { writeAtomically } from '../../shared/files/store.ts';
+import { writeAtomically } from '../../util/store.ts';
 import { defineCommand, text, toggle } from '../command.ts';
 import { EXIT, harmless, print } from '../output.ts';
 import { CLIENTS } from '../setup/clients.ts';

@@ -4,10 +4,9 @@ import { DiskLedger } from '../../evidence/ledger.ts';
 import { toolFailure } from '../../plugin/failure.ts';
 import { reportPage } from '../../report/page.ts';
 import { loadSettings } from '../../settings/settings.ts';
-import { isFile } from '../../shared/files/signature.ts';
-import { writeAtomically } from '../../shared/files/store.ts';
-import { withAncestors } from '../../shared/records/closure.ts';
-import { counted } from '../../shared/wording.ts';
+import { isFile } from '../../util/signature.ts';
+import { writeAtomically } from '../../util/store.ts';
+import { counted } from '../../util/wording.ts';
 import { defineCommand, text } from '../command.ts';
 import { EXIT, harmless, print } from '../output.ts';
 
@@ -32,7 +31,7 @@ export const run = defineCommand<{ evidenceId: string; output: string; limit: nu
         `There are no records in ${ledger.folder}.`,
         'Each project has its own ledger: run this where the calls were made.',
       );
-    const { records } = withAncestors(ledger, evidenceIds);
+    const { records } = ledger.withAncestors(evidenceIds);
     const cited = new Set(records.flatMap(({ derivedFrom }) => derivedFrom));
     const page = reportPage(
       ledger,

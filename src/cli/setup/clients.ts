@@ -4,7 +4,7 @@ import { applyEdits, modify } from 'jsonc-parser';
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { messageOf, toolFailure } from '../../plugin/failure.ts';
 import { applicationSettingsFolder } from '../../process/platform.ts';
-import { isObject, parseJson } from '../../shared/files/text.ts';
+import { isObject, parseJson } from '../../util/text.ts';
 
 const NAME = 'ce-kit';
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { toolFailure } from '../../plugin/failure.ts';
-import { realPathOf } from '../../shared/files/paths.ts';
-import { statOf } from '../../shared/files/signature.ts';
-import { writeAtomically } from '../../shared/files/store.ts';
-import { utf16Order } from '../../shared/files/text.ts';
+import { realPathOf } from '../../util/paths.ts';
+import { statOf } from '../../util/signature.ts';
+import { writeAtomically } from '../../util/store.ts';
+import { utf16Order } from '../../util/text.ts';
 
 /** Edits another program's settings file, keeping its link, mode and byte order mark. Says whether it changed. */
 export function editFile(path: string, edit: (text: string) => string | undefined): boolean {

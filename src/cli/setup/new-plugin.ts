@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { toolFailure } from '../../plugin/failure.ts';
 import { build, packagePath } from '../../settings/package.ts';
-import { entriesOf, writeAtomically } from '../../shared/files/store.ts';
+import { entriesOf, writeAtomically } from '../../util/store.ts';
 
 const source = (name: string, tool: string) => `import { definePlugin, defineTool, z } from 'ce-kit/plugin';
 

@@ -1,6 +1,6 @@
 import { lstatSync, readlinkSync } from 'node:fs';
 import type { Check } from '../../plugin/manifest.ts';
-import { realPathOf } from '../../shared/files/paths.ts';
+import { realPathOf } from '../../util/paths.ts';
 import { platform } from '../platform.ts';
 import type { Command, Launch, Probe, Runner } from './runner.ts';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Binary } from '../../plugin/process.ts';
-import { keyOf } from '../../shared/files/signature.ts';
+import { keyOf } from '../../util/signature.ts';
 import type { Runner } from './runner.ts';
 
 /** Prints the inode, the size and time, and the path of each program. `true`, since some folders may not exist. */

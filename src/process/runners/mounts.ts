@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { isInside } from '../../shared/files/paths.ts';
-import { statOf } from '../../shared/files/signature.ts';
+import { isInside } from '../../util/paths.ts';
+import { statOf } from '../../util/signature.ts';
 import type { Command } from './runner.ts';
 
 /** The guest has its own. */

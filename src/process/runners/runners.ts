@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { toolFailure } from '../../plugin/failure.ts';
 import type { Check } from '../../plugin/manifest.ts';
-import { PLUGIN_STATE_FOLDER } from '../../shared/files/layout.ts';
-import type { Memory } from '../memory.ts';
+import { PLUGIN_STATE_FOLDER } from '../../settings/layout.ts';
+import type { ProofCache } from '../proof-cache.ts';
 import { spellingsOf } from '../search.ts';
 import { BubblewrapRunner } from './bubblewrap.ts';
 import { buildCommand, ContainerRunner, DEFAULT_IMAGE } from './container.ts';
@@ -25,16 +25,16 @@ export class Runners {
   /** Set by `openGuest` when the guest works. */
   guestPrograms: GuestPrograms | undefined;
   readonly #settings: RunnerSettings;
-  readonly #memory: Memory;
+  readonly #proofs: ProofCache;
   readonly #probe: Probe;
   readonly #sandbox: Runner;
   readonly #guest: Guest | undefined;
 
-  constructor(settings: RunnerSettings, memory: Memory, probe: Probe, scratchRoot: () => string) {
+  constructor(settings: RunnerSettings, proofs: ProofCache, probe: Probe, scratchRoot: () => string) {
     const { runner, runnerImage, env, toolboxFolder } = settings;
     const find = (name: string) => spellingsOf(name, settings.searchFolders)[0];
     this.#settings = settings;
-    this.#memory = memory;
+    this.#proofs = proofs;
     this.#probe = probe;
     this.#sandbox = new BubblewrapRunner(() => find('bwrap'), probe);
     if (runner === 'wsl') this.#guest = new WslRunner(find(runner), runnerImage, env, probe);
@@ -57,7 +57,7 @@ export class Runners {
       const { argv, env } = guest.launch({ argv: LIST_PROGRAMS, cwd: '/', env: {}, timeoutS: 30 });
       return (await this.#probe(argv, env)).stdout.toString();
     };
-    const listing = await this.#memory.remember(['guest', guest.name, edition], list, {
+    const listing = await this.#proofs.remember(['guest', guest.name, edition], list, {
       keep: (text) => Boolean(edition && text),
     });
     if (listing) this.guestPrograms = new GuestPrograms(guest.name, listing);

@@ -1,5 +1,5 @@
 import type { Check } from '../../plugin/manifest.ts';
-import { decodeText } from '../../shared/files/text.ts';
+import { decodeText } from '../../util/text.ts';
 import { platform } from '../platform.ts';
 import type { Guest } from './guest.ts';
 import { toGuest } from './guest-paths.ts';

@@ -7,7 +7,7 @@ import { parseTimings } from '../../../plugins/compiler-explorer/instructions/ma
 import { decodeLink, encodeLink } from '../../../plugins/compiler-explorer/links/decode.ts';
 import { sessionsOf } from '../../../plugins/compiler-explorer/links/sessions.ts';
 import { parseSizes } from '../../../plugins/compiler-explorer/sizes.ts';
-import { parseListing } from '../../../src/shared/assembly/index.ts';
+import { parseListing } from '../../../plugins/core-services/assembly/listing.ts';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
 const SEEDED = { seed: 4, numRuns: 200 };

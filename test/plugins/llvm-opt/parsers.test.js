@@ -1,11 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { changedSymbols, withoutNumbering } from '../../../plugins/core-services/llvm/changes.ts';
 import { findCulprit } from '../../../plugins/llvm-opt/bisect.ts';
 import { crashSignature } from '../../../plugins/llvm-opt/crash.ts';
 import { parseDumps, parseSteps } from '../../../plugins/llvm-opt/dumps.ts';
 import { parseRemarks } from '../../../plugins/llvm-opt/remarks.ts';
 import { stepsOfDumps } from '../../../plugins/llvm-opt/timeline.ts';
-import { changedSymbols } from '../../../src/shared/llvm/changes.ts';
-import { functionsOfIr } from '../../../src/shared/llvm/ir.ts';
+import { functionsOfIr } from '../../../src/toolchain/llvm-ir.ts';
 import { fixtureReader, survivesDamage } from '../optimizer/mangled-text.js';
 
 const fixture = fixtureReader(import.meta.url);
@@ -50,18 +50,21 @@ test.each([14, 19, 22])('the steps of LLVM %i give a pass and, where named, its 
 test('a flip in the back end that does not last is passed over', async () => {
   const log = (count) =>
     Array.from({ length: count }, (_, at) => `BISECT: running pass (${at + 1}) p${at + 1} on f`).join('\n');
-  const culprit = await findCulprit({
-    compile: async (output) => ({ success: false, path: '', process: { stderr: log(output === 'ir' ? 10 : 100) } }),
-    test: async ([, option]) => {
-      const limit = Number(option.split('=')[1]);
-      return (limit >= 38 && limit <= 43) || limit >= 90 ? 'bad' : 'good';
+  const culprit = await findCulprit(
+    { changedSymbols },
+    {
+      compile: async (output) => ({ success: false, path: '', process: { stderr: log(output === 'ir' ? 10 : 100) } }),
+      test: async ([, option]) => {
+        const limit = Number(option.split('=')[1]);
+        return (limit >= 38 && limit <= 43) || limit >= 90 ? 'bad' : 'good';
+      },
     },
-  });
+  );
   expect(culprit.pass).toBe('p90');
 });
 
 test('dumps pair up, and instruction selection starts a new form', () => {
-  const steps = stepsOfDumps(parseDumps(fixture('dumps.txt')));
+  const steps = stepsOfDumps({ withoutNumbering }, parseDumps(fixture('dumps.txt')));
   expect(steps[0]).toMatchObject({ pass: 'LoopRotatePass', form: 'llvm-ir', part: 'loop' });
   expect(steps.at(-1)).toMatchObject({ pass: 'x86-isel', form: 'machine-ir', before: '' });
 });
@@ -89,7 +92,7 @@ test('a function has changed when its attributes have, and not when they are ren
 test.each([
   ['crashes', signatureOf, CRASHES],
   ['steps', parseSteps, ['steps-14.txt', 'steps-22.txt']],
-  ['dumps', (text) => stepsOfDumps(parseDumps(text)), ['dumps.txt']],
+  ['dumps', (text) => stepsOfDumps({ withoutNumbering }, parseDumps(text)), ['dumps.txt']],
   ['remarks', parseRemarks, ['remarks.yaml']],
   ['modules', (text) => changedSymbols(text, text), ['dumps.txt']],
 ])('damaged %s are survived', (_, parse, names) => survivesDamage(parse, names.map(fixture)));

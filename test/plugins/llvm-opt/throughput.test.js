@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { parseListing } from '../../../plugins/core-services/assembly/listing.ts';
 import { findLoops } from '../../../plugins/llvm-opt/throughput/loops.ts';
 import { isVectorised } from '../../../plugins/llvm-opt/throughput/region.ts';
 import { bottleneckOf, parseReport } from '../../../plugins/llvm-opt/throughput/report.ts';
-import { parseListing } from '../../../src/shared/assembly/index.ts';
 import { call, folder, pathWithOnly, ROOT } from '../../support/ce-kit.js';
 import { locate, needs } from '../../support/programs.js';
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { mapInParallel } from '../../../src/shared/parallel.ts';
+import { mapInParallel } from '../../../src/util/parallel.ts';
 import { connect } from '../../support/ce-kit.js';
 import { corpus, score } from '../../support/corpus.js';
 import { needs } from '../../support/programs.js';

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { dejaGnuTest } from '../../../plugins/gcc/tracker.ts';
 import { instrument } from '../../../plugins/triage/aliasing/instrument.ts';
 import { operandsOf } from '../../../plugins/triage/aliasing/ir.ts';
 import { parseClashes } from '../../../plugins/triage/aliasing/trace.ts';
 import { fenced, inline } from '../../../plugins/triage/report/markdown.ts';
-import { dejaGnuTest } from '../../../plugins/triage/report/regression-tests.ts';
 import { callSites, codeOf, ownFilesOf } from '../../../plugins/triage/source/code.ts';
 import { withFullerAsm, withVolatileSignalFlag } from '../../../plugins/triage/source/declarations.ts';
 import { FEATURES, HAZARDS } from '../../../plugins/triage/source/hazards.ts';

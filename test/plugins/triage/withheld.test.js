@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { mapInParallel } from '../../../src/shared/parallel.ts';
+import { mapInParallel } from '../../../src/util/parallel.ts';
 import { connect } from '../../support/ce-kit.js';
 import { corpus } from '../../support/corpus.js';
 import { needs } from '../../support/programs.js';

@@ -1,0 +1,73 @@
+import type { BinarySpec, Context } from 'ce-kit/plugin';
+import type { Listing, Named } from 'ce-kit/toolchain';
+
+const DEMANGLER: BinarySpec = {
+  names: ['c++filt', 'llvm-cxxfilt'],
+  versionArgs: [],
+  install: { linux: 'apt install binutils', darwin: 'xcode-select --install' },
+};
+const IS_MANGLED = /^_?_(Z[\w$.]|R[A-Z])/;
+/** In running text. `$` before a name marks an immediate, and a quoted string is passed over. */
+const MANGLED_WORD = /"(?:[^"\\\n]|\\.)*"?|(?<![\w.])_?_(?:Z|R[A-Z])[\w$.]+/g;
+const MAX_REMEMBERED = 50_000;
+
+/** A name's meaning never changes, so an edit to one function costs no second process. */
+const remembered = new Map<string, string>();
+
+/** Readable C++ and Rust names, by symbol. Other symbols have no entry, and for them no process is started. */
+export async function demangle(ctx: Context<unknown>, symbols: Iterable<string>): Promise<Map<string, string>> {
+  const mangled = [...new Set(symbols)].filter((symbol) => IS_MANGLED.test(symbol) && !/\s/.test(symbol));
+  const names = new Map<string, string>();
+  for (const symbol of mangled) if (remembered.has(symbol)) names.set(symbol, remembered.get(symbol) as string);
+  const unknown = mangled.filter((symbol) => !names.has(symbol));
+  if (unknown.length === 0) return names;
+
+  const program = await ctx.findBinary(DEMANGLER);
+  const stdin = `${unknown.map((symbol) => symbol.replace(/^__/, '_')).join('\n')}\n`;
+  const answer = program && (await ctx.exec(program, ['-n'], { stdin, quiet: true }));
+  const lines = answer?.exitCode === 0 ? answer.stdout.trimEnd().split(/\r?\n/) : [];
+  if (lines.length !== unknown.length) {
+    ctx.noteLimitation('Names are left mangled, since no working c++filt was found. It comes with binutils.');
+    return names;
+  }
+  if (remembered.size > MAX_REMEMBERED) remembered.clear();
+  for (const [index, symbol] of unknown.entries()) {
+    // Rust's hashes change with the flags, and say nothing to a reader.
+    const name = (lines[index] as string).replace(/::h[\da-f]{16}\b|(?<=\w)\[[\da-f]{12,16}\]/g, '');
+    names.set(symbol, name);
+    remembered.set(symbol, name);
+  }
+  return names;
+}
+
+/** The mangled names in a text, outside its strings. */
+export const mangledIn = (text: string): string[] =>
+  text.includes('_Z') || text.includes('_R') ? (text.match(MANGLED_WORD) ?? []).filter((word) => word[0] !== '"') : [];
+
+export const withNames = (text: string, names: Map<string, string>): string =>
+  names.size === 0 ? text : text.replace(MANGLED_WORD, (word) => names.get(word) ?? word);
+
+export const demangleText = async (ctx: Context<unknown>, text: string): Promise<string> =>
+  withNames(text, await demangle(ctx, mangledIn(text)));
+
+/** Gives each function its readable `name`. Symbols in `also` are demangled by the same process. */
+export async function nameFunctions(
+  ctx: Context<unknown>,
+  { functions }: Listing,
+  also: string[] = [],
+): Promise<Map<string, string>> {
+  const names = await demangle(ctx, [...functions.map(({ label }) => label), ...also]);
+  for (const found of functions) found.name = names.get(found.label) ?? found.symbol;
+  return names;
+}
+
+export async function withReadableNames<Item extends { symbol: string }>(
+  ctx: Context<unknown>,
+  items: Item[],
+): Promise<Named<Item>[]> {
+  const names = await demangle(
+    ctx,
+    items.map(({ symbol }) => symbol),
+  );
+  return items.map((item) => ({ ...item, name: names.get(item.symbol) ?? item.symbol }));
+}

@@ -1,0 +1,165 @@
+import { basename, extname, join } from 'node:path';
+import { type Context, toolFailure } from 'ce-kit/plugin';
+import {
+  addFlags,
+  type Build,
+  type BuildOptions,
+  type BuildStep,
+  type BuiltProgram,
+  type Compiler,
+  ccArguments,
+  type Output,
+  type Program,
+  parseDiagnostics,
+  splitLinkFlags,
+  type Unit,
+  withoutOptions,
+} from 'ce-kit/toolchain';
+import { once } from '../../../src/util/once.ts';
+import { signatureOf } from '../../../src/util/signature.ts';
+import { familyOf } from '../compilers/families.ts';
+import { checkFlags } from '../flags/guard.ts';
+import { checkHiddenResponseFiles } from '../flags/hidden-response.ts';
+
+const ENDINGS: Record<Output, string> = {
+  asm: '.s',
+  ir: '.ll',
+  preprocessed: '.i',
+  object: '.o',
+  executable: '',
+  syntax: '',
+};
+/** Something else ended the compiler, such as the kernel when memory ran out. */
+const KILLED_FROM_OUTSIDE = /^SIG(KILL|TERM|INT|HUP|XFSZ|PIPE)$/;
+
+type StepRequest = Pick<BuildStep, 'compiler' | 'language' | 'output' | 'source' | 'objects' | 'flags' | 'linkFlags'>;
+
+async function runStep(
+  ctx: Context<unknown>,
+  request: StepRequest,
+  directory: string,
+  name: string,
+  options: BuildOptions,
+): Promise<Build> {
+  const { compiler, language, output } = request;
+  const { folder = ctx.scratch('build'), lineInfo, intelSyntax, dependencyFile, ...exec } = options;
+  const driver = compiler.drivers[language];
+  if (!driver)
+    throw toolFailure(
+      'UNAVAILABLE',
+      `${compiler.name} does not compile ${language}.`,
+      'Install that part of it, or choose another compiler.',
+    );
+  checkHiddenResponseFiles(ctx.host, { file: request.source ?? '', flags: [...request.flags, ...request.linkFlags] });
+  const family = await familyOf(ctx, compiler);
+  if (family.outputs?.includes(output) === false)
+    throw toolFailure('UNAVAILABLE', `${compiler.name} has no ${output} output.`, 'Choose another compiler.');
+  const path = join(
+    folder,
+    name + (output === 'executable' && ctx.host.platform === 'win32' ? '.exe' : ENDINGS[output]),
+  );
+  const args = (family.arguments ?? ccArguments)({
+    ...request,
+    outputPath: path,
+    lineInfo,
+    intelSyntax,
+    dependencyFile,
+  });
+  // A crashing compiler leaves reproducers in its temporary folder.
+  const process = await ctx.exec(driver.binary, [...driver.args, ...args], {
+    ...exec,
+    cwd: directory,
+    env: { TMPDIR: folder, ...exec.env },
+  });
+
+  const success = process.exitCode === 0;
+  const bySignal =
+    process.signal && !KILLED_FROM_OUTSIDE.test(process.signal) ? `the compiler died of ${process.signal}` : undefined;
+  const crash = success || process.stoppedBy ? undefined : (family.crashSignature?.(process) ?? bySignal);
+  return { success, path, diagnostics: (family.diagnostics ?? parseDiagnostics)(process.stderr), crash, process };
+}
+
+const stemOf = ({ file }: Unit): string => basename(file, extname(file));
+
+/** Compiles one file to anything short of an executable. */
+export async function compileUnit(
+  ctx: Context<unknown>,
+  compiler: Compiler,
+  unit: Unit,
+  output: Exclude<Output, 'executable'>,
+  options: BuildOptions = {},
+): Promise<Build> {
+  const request = {
+    compiler: unit.compiler ?? compiler,
+    language: unit.language,
+    output,
+    source: unit.file,
+    objects: [],
+    flags: unit.flags,
+    linkFlags: [],
+  };
+  // Never the source's own name, which an .ll or .i file in the same folder would share.
+  const build = await runStep(ctx, request, unit.directory, `${stemOf(unit)}.out`, options);
+  return build.success ? build : { ...build, failedUnit: unit };
+}
+
+/** A file that is compiled the same way again within a call is compiled once, which makes a search over files cheap. */
+function objectOf(
+  ctx: Context<unknown>,
+  compiler: Compiler,
+  unit: Unit,
+  { folder, signal, ...options }: BuildOptions,
+): Promise<Build> {
+  const key = JSON.stringify([
+    (unit.compiler ?? compiler).id,
+    unit.file,
+    signatureOf(unit.file),
+    unit.language,
+    unit.flags,
+    unit.directory,
+    options.lineInfo,
+    options.env,
+  ]);
+  return once(ctx, key, () => compileUnit(ctx, compiler, unit, 'object', options));
+}
+
+async function buildExecutable(ctx: Context<unknown>, program: Program, options: BuildOptions = {}): Promise<Build> {
+  const { compiler, units } = program;
+  const [main] = units;
+  const language = units.some((unit) => unit.language === 'c++') ? 'c++' : main.language;
+  // C's own mathematics is a library too.
+  const implied = language === 'rust' || ctx.host.platform === 'win32' ? [] : ['-lm'];
+  const link = { language, output: 'executable' as const, linkFlags: [...program.linkFlags, ...implied] };
+
+  if (units.length === 1 || (await familyOf(ctx, compiler)).wholeProgram) {
+    const request = { ...link, compiler: main.compiler ?? compiler, source: main.file, objects: [], flags: main.flags };
+    const build = await runStep(ctx, request, main.directory, 'program', options);
+    return build.success ? build : { ...build, failedUnit: main };
+  }
+  const objects = await Promise.all(units.map((unit) => objectOf(ctx, compiler, unit, options)));
+  const failed = objects.find(({ crash }) => crash) ?? objects.find(({ success }) => !success);
+  if (failed) return failed;
+  // The link needs flags such as -fsanitize and -pthread, but none that only the preprocessor reads.
+  const flags = withoutOptions(main.flags, /^-([DUIWx]|i[a-z]+|std=|Xclang|mllvm)/);
+  const linked = await runStep(
+    ctx,
+    { ...link, compiler, objects: objects.map(({ path }) => path), flags },
+    main.directory,
+    'program',
+    options,
+  );
+  return { ...linked, diagnostics: [...objects.flatMap(({ diagnostics }) => diagnostics), ...linked.diagnostics] };
+}
+
+export async function buildProgram(
+  ctx: Context<unknown>,
+  given: Program,
+  { flags, ...options }: BuildOptions & { flags?: string[] } = {},
+): Promise<Build & BuiltProgram> {
+  if (flags) checkFlags(ctx.host, flags, 'the added flags');
+  const added = splitLinkFlags(flags ?? []);
+  const program = flags
+    ? { ...addFlags(given, ...added.flags), linkFlags: [...given.linkFlags, ...added.linkFlags] }
+    : given;
+  return { ...(await buildExecutable(ctx, program, options)), program };
+}

@@ -1,0 +1,106 @@
+import { isAbsolute } from 'node:path';
+import { type Context, type ExecResult, toolFailure } from 'ce-kit/plugin';
+import {
+  type Build,
+  type BuiltProgram,
+  describeFailure,
+  instructionSetOf,
+  type Program,
+  type Run,
+  type RunOptions,
+  runsHere,
+  targetOf,
+} from 'ce-kit/toolchain';
+import { isFile } from '../../../src/util/signature.ts';
+import { removeQuietly } from '../../../src/util/store.ts';
+import { reachOf } from './reach.ts';
+
+const MAX_OUTPUT_BYTES = 16 * 1024 ** 2;
+
+/** Nothing for a native program, or the configured emulator's command. */
+function launcherFor(ctx: Context<unknown>, { compiler, units: [main] }: Program): string[] {
+  const target = targetOf(compiler.target, main.flags);
+  if (target === compiler.target ? compiler.native : runsHere(target, ctx.host.platform)) return [];
+  const set = instructionSetOf(target);
+  const emulator = ctx.host.emulators[target] ?? ctx.host.emulators[set];
+  if (emulator && isFile(emulator[0] ?? '')) return emulator;
+  const problem = emulator
+    ? `The emulator ${emulator[0]} was not found.`
+    : `Programs for ${target} cannot run here without an emulator.`;
+  throw toolFailure(
+    'UNAVAILABLE',
+    problem,
+    `apt install qemu-user, and in trusted config: emulators: { ${set}: "qemu-${target.split('-')[0]} -L /usr/${target}" }`,
+  );
+}
+
+/** A program that never started, or that lacked a file, must not pass for one that behaved well. */
+function checkStart(ctx: Context<unknown>, { exitCode, stderr }: ExecResult, isPlain: boolean): void {
+  const complaint = stderr.slice(0, 300).split('\n')[0] ?? '';
+  if (isPlain && exitCode === 127 && /^cannot run |error while loading shared libraries/.test(complaint)) {
+    const fix = 'Link with -Wl,-rpath,FOLDER, or give LD_LIBRARY_PATH in "env".';
+    throw toolFailure('TOOL_FAILED', `The program did not start: ${complaint}`, fix);
+  }
+  if (exitCode && complaint.includes('No such file or directory')) {
+    ctx.noteLimitation(
+      `The program said "${complaint}". It runs in a folder of its own, and sees only files named in "args".`,
+    );
+  }
+}
+
+/** Runs a built program once, confined, in a fresh folder unless it has one of its own. */
+export async function runExecutable(
+  ctx: Context<unknown>,
+  program: Program,
+  executable: string,
+  options: RunOptions = {},
+): Promise<Run> {
+  const { through = [], env, readable = [], writable = [], memoryMb, ...exec } = options;
+  const { run } = program;
+  const launcher = [...through, ...launcherFor(ctx, program)];
+  const folder = ctx.scratch('run');
+  const reach = reachOf(program, ctx.host.cwd, folder);
+  const [path = executable, ...args] = [...launcher, executable, ...reach.args];
+  const start = () =>
+    ctx.exec(path, args, {
+      timeoutS: run.timeoutS,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+      ...exec,
+      cwd: run.cwd ?? folder,
+      stdin: run.stdin,
+      env: { ...run.env, ...env },
+      runner: program.compiler.drivers[program.units[0].language]?.binary.runner,
+      confine: {
+        readable: [executable, ...reach.readable, ...launcher.filter((word) => isAbsolute(word)), ...readable],
+        writable: [folder, ...(run.writable ?? []), ...writable],
+        memoryMb,
+      },
+    });
+  try {
+    const result = await (run.around ? run.around(start) : start());
+    checkStart(ctx, result, through.length === 0 && !env);
+    return run.passes ? { ...result, passed: run.passes(result) } : result;
+  } finally {
+    removeQuietly(folder);
+  }
+}
+
+export async function runBuilt(ctx: Context<unknown>, built: BuiltProgram, options: RunOptions = {}): Promise<Run> {
+  if (built.success !== false) return runExecutable(ctx, built.program, built.path, options);
+  throw toolFailure(
+    'INVALID_INPUT',
+    `The program does not build: ${describeFailure(built as Build)}`,
+    'Correct the source or the flags.',
+  );
+}
+
+export async function runConfirmingHang(
+  ctx: Context<unknown>,
+  built: BuiltProgram,
+  options: RunOptions = {},
+): Promise<Run> {
+  const first = await runBuilt(ctx, built, options);
+  return first.stoppedBy === 'timeout' && options.weight !== 'alone'
+    ? runBuilt(ctx, built, { ...options, weight: 'alone' })
+    : first;
+}

@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs';
+import { basename, isAbsolute, join, resolve } from 'node:path';
+import type { Context } from 'ce-kit/plugin';
+import { isFile, keyOf } from '../../../src/util/signature.ts';
+import { writeAtomically } from '../../../src/util/store.ts';
+
+/** A small file with fixed text, kept outside the project. Its path is the same in every call, so answers can be cached. */
+export function keptFile(ctx: Context<unknown>, name: string, text: string): string {
+  const path = join(ctx.stateDir(), 'generated', keyOf(text), name);
+  if (!isFile(path)) writeAtomically(path, text);
+  return path;
+}
+
+/**
+ * The forced include of CMake's precompiled header, as includes of what it names. Left as it is, gcc would use the
+ * .gch beside it however stale, clang would warn about that file, and a build of another revision would read today's
+ * headers. Other options come back unchanged.
+ */
+export function withoutPrecompiling(
+  ctx: Context<unknown>,
+  option: string[],
+  directory: string,
+  read: string[],
+): string[] {
+  const [name, value = ''] = option;
+  const path = resolve(directory, value);
+  if (name !== '-include' || !basename(value).startsWith('cmake_pch.') || !isFile(path)) return option;
+  read.push(path);
+  return [...readFileSync(path, 'utf8').matchAll(/^#include ([<"](.+)[>"])\r?$/gm)].flatMap(
+    ([, written, header = '']) => [
+      '-include',
+      // A bare -include memory would find a program of that name in the build folder first.
+      isAbsolute(header) ? header : keptFile(ctx, 'precompiled.h', `#pragma GCC system_header\n#include ${written}\n`),
+    ],
+  );
+}

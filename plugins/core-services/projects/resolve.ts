@@ -1,0 +1,144 @@
+import { type Context, isFailure, messageOf, toolFailure } from 'ce-kit/plugin';
+import {
+  type Compilation,
+  levelOf,
+  type ProgramChoice,
+  type Project,
+  type ProjectProgram,
+  type ProjectRequest,
+} from 'ce-kit/toolchain';
+import { displayPath } from '../../../src/util/paths.ts';
+import { isSameName } from '../../../src/util/wording.ts';
+import { locateFile } from './choose.ts';
+
+/** A project that was opened at a build folder. */
+export type OpenBuild = Project & { buildDir: string };
+
+const SPEED = ['-O0', '-Og', '-O', '-O1', '-Oz', '-Os', '-O2', '-O3', '-Ofast'];
+const speedOf = ({ command }: Compilation) => SPEED.indexOf(levelOf(command.argv));
+
+/** Of several, the optimised one, since that is the code people ask about. Equals keep their order. */
+function fastest<Choice extends Compilation>(
+  ctx: Context<unknown>,
+  subject: string,
+  choices: Choice[],
+): Choice | undefined {
+  const [best, ...others] = choices.toSorted((a, b) => speedOf(b) - speedOf(a));
+  const describe = ({ buildDir, configuration, target }: Choice) =>
+    [displayPath(buildDir, ctx.host.cwd), configuration, target].filter(Boolean).join(' ');
+  if (best && others.length > 0)
+    ctx.noteLimitation(
+      `${subject} is built in ${choices.length} ways; this is the most optimised (${describe(best)}). buildDir, configuration or target chooses another: ${others.slice(0, 5).map(describe).join('; ')}.`,
+    );
+  return best;
+}
+
+function noteStaleness(ctx: Context<unknown>, project: Project): void {
+  const note = project.staleness?.();
+  if (note) ctx.noteLimitation(note);
+}
+
+async function resolveTarget(
+  ctx: Context<unknown>,
+  request: ProjectRequest,
+  projects: OpenBuild[],
+): Promise<ProjectProgram> {
+  const choices: (ProgramChoice & { project: Project })[] = [];
+  const failures: unknown[] = [];
+  for (const project of projects) {
+    try {
+      if (!project.programs)
+        throw toolFailure(
+          'UNAVAILABLE',
+          `${project.buildDir} says only how files are compiled, so its targets are not known.`,
+          'Ask about a file instead.',
+        );
+      choices.push(...(await project.programs(request)).map((choice) => ({ ...choice, project })));
+    } catch (error) {
+      if (!isFailure(error)) throw error;
+      failures.push(error);
+    }
+  }
+  const name = request.test ?? request.target ?? '';
+  const best = fastest(ctx, name, choices);
+  if (!best)
+    throw (
+      failures.find((error) => !isFailure(error, 'NOT_FOUND')) ??
+      failures[0] ??
+      toolFailure('NOT_FOUND', `No build has "${name}".`, 'Name one of its targets or tests.')
+    );
+  for (const error of failures)
+    if (isFailure(error, 'UNAVAILABLE')) ctx.noteLimitation(`Not considered: ${error.message}`);
+  noteStaleness(ctx, best.project);
+  return best.finish();
+}
+
+async function resolveFile(
+  ctx: Context<unknown>,
+  request: ProjectRequest,
+  file: string,
+  projects: OpenBuild[],
+): Promise<ProjectProgram | undefined> {
+  const { configuration, target } = request;
+  const found: (Compilation & { project: OpenBuild })[] = [];
+  for (const project of projects) {
+    try {
+      const compilations = await project.commands(locateFile(ctx.host.cwd, file, project));
+      found.push(...compilations.map((compilation) => ({ ...compilation, project })));
+    } catch (error) {
+      if (request.buildDir) throw error;
+      ctx.noteLimitation(`A build folder nearby was passed over: ${messageOf(error)}`);
+    }
+  }
+  const matching = found.filter(
+    (choice) =>
+      (!configuration || isSameName(choice.configuration, configuration)) && (!target || choice.target === target),
+  );
+  if (matching.length === 0 && target) return resolveTarget(ctx, request, projects);
+  if (matching.length === 0 && found.length > 0) {
+    const names = [...new Set(found.flatMap((choice) => choice.configuration ?? []))];
+    throw toolFailure(
+      'NOT_FOUND',
+      `${projects.map(({ buildDir }) => buildDir).join(' and ')} has no configuration "${configuration}".`,
+      names.length > 0 ? `It has: ${names.join(', ')}.` : 'It has no build type: leave configuration out.',
+    );
+  }
+  const best = fastest(ctx, file, matching);
+  if (!best) return undefined;
+  const { project, command, ...where } = best;
+  noteStaleness(ctx, project);
+  const whole = request.whole ? await project.programAround?.(best, request) : undefined;
+  return whole ?? { commands: [command], linkFlags: [], project: { ...where, sourceDir: project.sourceDir } };
+}
+
+/** The program that a request names, from whichever of these builds has it. Nothing for a file that none compiles. */
+export function resolveAmong(
+  ctx: Context<unknown>,
+  request: ProjectRequest,
+  projects: OpenBuild[],
+): Promise<ProjectProgram | undefined> {
+  const { file, target, test, whole } = request;
+  return file && !test && !(target && whole)
+    ? resolveFile(ctx, request, file, projects)
+    : resolveTarget(ctx, request, projects);
+}
+
+/** A file that no build compiles is an error where the call named a build, and otherwise is compiled on its own. */
+export function explainUnknown(
+  ctx: Context<unknown>,
+  { file, buildDir, configuration }: ProjectRequest,
+  projects: OpenBuild[],
+): void {
+  const folders = projects.map((project) => displayPath(project.buildDir, ctx.host.cwd));
+  const missing = `${file} has no compile command in ${folders.join(', ')}`;
+  const fix = projects[0]?.commandsFix?.();
+  if (buildDir || configuration)
+    throw toolFailure(
+      'NOT_FOUND',
+      `${missing}.`,
+      fix ?? 'Name a source that the project compiles; for a header, one that includes it.',
+    );
+  ctx.noteLimitation(
+    `${missing}, so it is compiled without the project's flags.${fix ? ' build_project makes them known.' : ''}`,
+  );
+}

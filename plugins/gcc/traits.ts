@@ -1,0 +1,62 @@
+import { isAbsolute } from 'node:path';
+import type { Binary, Context } from 'ce-kit/plugin';
+import type { Compiler, FamilyTraits, Language } from 'ce-kit/toolchain';
+import { compareVersions } from '../../src/util/versions.ts';
+import { tracker } from './tracker.ts';
+
+/** A cross compiler knows where its own binutils are. */
+async function findBinutil(
+  ctx: Context<unknown>,
+  { drivers: { c: driver } }: Compiler,
+  name: string,
+): Promise<Binary | undefined> {
+  if (!driver) return undefined;
+  const path = await ctx.remember(['binutil', name, driver.binary.identity], async () => {
+    const { stdout } = await ctx.exec(driver.binary, [...driver.args, `-print-prog-name=${name}`], { quiet: true });
+    return stdout.trim();
+  });
+  return isAbsolute(path) ? ctx.binaryAt(path) : undefined;
+}
+
+function explorerId({ version, instructionSet }: Compiler, language: Language): string | undefined {
+  const [major = 0, minor = 0] = version.split('.').map((part) => Number.parseInt(part, 10));
+  const prefix = language === 'c' ? 'c' : '';
+  // x.0 is the development version that came before the first release.
+  const release = `${major}${Math.max(minor, 1)}`;
+  return { amd64: `${prefix}g${release}`, aarch64: `${prefix}arm64g${release}0` }[instructionSet];
+}
+
+export const gccTraits = (ctx: Context<unknown>): FamilyTraits => ({
+  takesGnuFlags: true,
+  debugFlags: ['-g', '-gdwarf-4'],
+  prefixMapOption: '-fmacro-prefix-map',
+  warningPass: {
+    // Many of its warnings come from passes that a syntax check never reaches.
+    output: 'asm',
+    level: '-O2',
+    // Of two identical functions it would keep, and warn of, only one.
+    flags: ['-fno-ipa-icf'],
+    // It would count columns as they are displayed, and draw the analyzer's path as a picture.
+    plainFlags: ({ version }) =>
+      compareVersions(version, '11') >= 0 ? ['-fdiagnostics-plain-output', '-fdiagnostics-column-unit=byte'] : [],
+    hazardFlags: ['-O2', '-Wall', '-Wclobbered', '-Wcast-qual', '-Wtype-limits', '-Wpadded'],
+    // An optimiser would remove some faults before the analyzer met them.
+    pathAnalysis: { flags: ['-O0', '-fanalyzer'], prefix: '-Wanalyzer-', sinceVersion: '10' },
+  },
+  withdraws: {
+    aliasing: ['-fno-strict-aliasing'],
+    overflow: ['-fwrapv'],
+    nullChecks: ['-fno-delete-null-pointer-checks'],
+    finiteLoops: ['-fno-finite-loops'],
+    loopBounds: ['-fno-aggressive-loop-optimizations'],
+    lifetime: ['-fno-lifetime-dse'],
+    sharedConstants: ['-fno-merge-constants'],
+    dynamicType: ['-fno-devirtualize'],
+    rounding: ['-frounding-math'],
+  },
+  reorderFlags: ['-ftoplevel-reorder'],
+  tracker,
+  snapshotsSince: 5,
+  findBinutil: (compiler, name) => findBinutil(ctx, compiler, name),
+  explorerId,
+});

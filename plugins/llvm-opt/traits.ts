@@ -1,0 +1,43 @@
+import type { Context } from 'ce-kit/plugin';
+import { type Compiler, type FamilyTraits, type Language, llvmTool } from 'ce-kit/toolchain';
+import { tracker } from './tracker.ts';
+
+/** godbolt.org has one release of each recent clang, where distributions ship a later patch. */
+function explorerId({ version, instructionSet }: Compiler, language: Language): string | undefined {
+  const major = Number.parseInt(version, 10);
+  const prefix = language === 'c' ? 'c' : language === 'llvm-ir' ? 'ir' : '';
+  const release = major >= 18 ? `${major}10` : major === 17 ? '1701' : `${major}00`;
+  return instructionSet === 'amd64' ? `${prefix}clang${release}` : undefined;
+}
+
+export const clangTraits = (ctx: Context<unknown>): FamilyTraits => ({
+  takesGnuFlags: true,
+  // Older valgrind and binutils misread its DWARF 5.
+  debugFlags: ['-g', '-gdwarf-4'],
+  prefixMapOption: '-fmacro-prefix-map',
+  quickCrashFlags: ['-fno-crash-diagnostics'],
+  warningPass: {
+    output: 'syntax',
+    // These are the lock analysis's to give.
+    flags: ['-Wno-thread-safety'],
+    hazardFlags: ['-Wall', '-Wcast-qual', '-Wpadded'],
+    lockAnalysis: { flags: ['-Wthread-safety'], prefix: '-Wthread-safety' },
+  },
+  withdraws: {
+    aliasing: ['-fno-strict-aliasing'],
+    overflow: ['-fwrapv'],
+    nullChecks: ['-fno-delete-null-pointer-checks'],
+    finiteLoops: ['-fno-finite-loops'],
+    rounding: ['-frounding-math', '-ffp-exception-behavior=strict'],
+  },
+  // Type tags are written only when optimising, so this goes with -O1 and lets no pass run.
+  typedIr: {
+    flags: ['-fstrict-aliasing', '-gline-tables-only', '-w', '-Xclang', '-disable-llvm-passes'],
+    sinceVersion: '15',
+  },
+  tracker,
+  snapshotsSince: 18,
+  findBinutil: ({ drivers }, name) =>
+    ctx.findBinary({ ...llvmTool(`llvm-${name}`), versionArgs: [] }, { near: drivers.c?.binary }),
+  explorerId,
+});

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { text, texts, toggle } from '../util/optional-fields.ts';
+
+/** How a tool is told which tests it works on. */
+export const testSelectionArguments = {
+  include: text.describe('ctest regex'),
+  exclude: text,
+  labels: texts,
+  excludeLabels: texts,
+  names: texts,
+  excludeNames: texts,
+  rerunFailed: toggle,
+  changedSince: text.describe('git ref'),
+  fixtureExcludeAny: text,
+  fixtureExcludeSetup: text,
+  fixtureExcludeCleanup: text,
+};
+export type TestSelection = z.output<z.ZodObject<typeof testSelectionArguments>>;
+
+export const testSchema = z.object({
+  name: z.string(),
+  /** From the build folder. */
+  directory: z.string(),
+  labels: texts,
+  fixturesSetup: texts,
+  fixturesRequired: texts,
+  fixturesCleanup: texts,
+  disabled: toggle,
+  /** A placeholder for the tests of a program that is not built. */
+  notBuilt: toggle,
+});
+export type ProjectTest = z.output<typeof testSchema> & { dependsOn?: string[] };
+
+export interface TestList {
+  tests: ProjectTest[];
+  /** Names in the selection that no test has. */
+  unknownNames?: string[];
+  configuration?: string;
+  warnings: string[];
+  /** False when there may be tests that could not be read. */
+  isWhole: boolean;
+}
+
+export const testResultSchema = z.object({
+  name: z.string(),
+  status: z.enum(['passed', 'failed', 'notrun']),
+  outcome: z.enum(['passed', 'failed', 'skipped', 'disabled']),
+  time: z.number().optional(),
+  exitCode: text,
+  exitValue: z.number().optional(),
+  completionStatus: text,
+  failReason: text,
+  labels: texts,
+});
+export type TestResult = z.output<typeof testResultSchema>;
+
+export interface TestRunRequest extends TestSelection {
+  /** Build what the tests need first. */
+  build: boolean;
+  repeat: number;
+  jobs: number;
+  runTimeoutS?: number;
+}
+
+export interface TestRun {
+  /** The targets that were built, or `all`. */
+  built: string[];
+  /** Why no test ran, if the build failed. */
+  buildFailure?: string;
+  /** One for each test. A test that failed in any round has its first failure, and may have the end of its output. */
+  results: (TestResult & { failedRuns?: number; output?: string })[];
+  /** The tests that passed in one round and failed in another. */
+  flaky: string[];
+  unknownNames?: string[];
+}
+
+/** "failed (exit value 3)" */
+export function describeTestResult({
+  outcome,
+  status,
+  exitCode,
+  exitValue,
+  failReason,
+  completionStatus,
+}: TestResult): string {
+  const ending = exitValue ? `exit value ${exitValue}` : exitCode;
+  const why = failReason ?? (status === 'notrun' ? completionStatus : ending);
+  return why && outcome !== 'passed' && outcome !== 'disabled' ? `${outcome} (${why.replaceAll('\n', '')})` : outcome;
+}
+
+export const testCountsSchema = z.object({ passed: z.int(), failed: z.int(), skipped: z.int(), disabled: z.int() });
+
+export function countTests(results: Pick<TestResult, 'outcome'>[]): z.output<typeof testCountsSchema> {
+  const counts = { passed: 0, failed: 0, skipped: 0, disabled: 0 };
+  for (const { outcome } of results) counts[outcome]++;
+  return counts;
+}

@@ -1,0 +1,92 @@
+import type { Binary } from '../plugin/process.ts';
+import type { Compiler } from './compiler.ts';
+import type { Language } from './program.ts';
+
+/** How to get a family's warnings, and its deeper static checks, out of a file. */
+export interface WarningPass {
+  /** The cheapest compilation that gives them all. */
+  output: 'syntax' | 'asm';
+  /** The level to give, before a C file's own flags, for the warnings that come from the optimiser. */
+  level?: string;
+  /** After the file's own flags, so that no warning is lost or comes twice. */
+  flags?: string[];
+  /** For plain text, with columns counted in bytes. */
+  plainFlags?(compiler: Compiler): string[];
+  /** The warnings that hint at what a program may have done to the optimiser's assumptions. */
+  hazardFlags?: string[];
+  /** Turn on its analysis of paths through C functions, whose warnings start with `prefix`. */
+  pathAnalysis?: { flags: string[]; prefix: string; sinceVersion: string };
+  /** Turn on its check of lock annotations, whose warnings start with `prefix`. */
+  lockAnalysis?: { flags: string[]; prefix: string };
+}
+
+/** A thing that an optimiser takes for granted, or a freedom that it has. */
+export type Assumption =
+  | 'aliasing'
+  | 'overflow'
+  | 'nullChecks'
+  | 'finiteLoops'
+  | 'loopBounds'
+  | 'lifetime'
+  | 'sharedConstants'
+  | 'dynamicType'
+  | 'rounding';
+
+/** A program, and what a compiler without the bug makes of it. With no `expected`, it only has to compile. */
+export interface RegressionCase {
+  source: string;
+  isCxx: boolean;
+  flags: string[];
+  args: string[];
+  expected?: { stdout: string; exitCode: number };
+}
+
+/** What a tracker's form is filled in from. */
+export interface BugFacts {
+  compiler: Compiler;
+  level: string;
+  test: RegressionCase;
+  /** The crash's signature. Absent for wrong code. */
+  crash?: string;
+  /** Another compiler was seen to take the program. */
+  isAcceptedElsewhere: boolean;
+  culprit?: { pass?: string; flags?: string[] };
+}
+
+/** Where a family's bugs are reported, and how. */
+export interface BugTracker {
+  /** To follow "Drafted for". */
+  name: string;
+  /** What makes a driver print all that its maintainers ask for. */
+  versionArgs: string[];
+  /** The form's fields, as lines of Markdown. `quote` makes other people's text harmless. */
+  fields(facts: BugFacts, quote: (text: string) => string): string[];
+  /** The program as a test for the compiler's own suite. */
+  regressionTest(test: RegressionCase): { kind: string; text: string };
+}
+
+/** What tools ask of a family in place of its name. */
+export interface FamilyTraits {
+  /** It takes the usual -f, -m and -W options of GNU C. */
+  takesGnuFlags?: boolean;
+  /** For line tables that valgrind and binutils can read. Default: `-g`. */
+  debugFlags?: string[];
+  /** Written as `OPTION=FROM=TO`, it changes the paths that a program sees of its own sources. */
+  prefixMapOption?: string;
+  /** These spare it the work of writing a reproducer when it crashes. */
+  quickCrashFlags?: string[];
+  warningPass?: WarningPass;
+  /** The flags that withdraw each assumption that it makes. */
+  withdraws?: Partial<Record<Assumption, string[]>>;
+  /** The flags that lay a file's objects out in another order than -O0 does. */
+  reorderFlags?: string[];
+  /** How to get unoptimised LLVM IR, with opaque pointers, that carries the type facts which its optimiser is given. */
+  typedIr?: { flags: string[]; sinceVersion: string };
+  tracker?: BugTracker;
+  /** From this major version on, x.0 is the development that comes before a first release. */
+  snapshotsSince?: number;
+  /** Its own objdump, nm and so on for a compiler's target, if it has one. */
+  findBinutil?(compiler: Compiler, name: string): Promise<Binary | undefined>;
+  /** The id that godbolt.org gives the nearest release, going by how that site forms its ids. */
+  explorerId?(compiler: Compiler, language: Language): string | undefined;
+}
