@@ -1,5 +1,5 @@
 import { CHANGES, defineTool, timeoutArgument, z } from 'ce-kit/plugin';
-import { diagnosticSchema, formatDiagnostic, PROJECT_FINDER, projectArguments } from 'ce-kit/toolchain';
+import { buildArguments, diagnosticSchema, formatDiagnostic, PROJECT_FINDER, projectArguments } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../src/util/collections.ts';
 import { text, texts, toggle } from '../../src/util/optional-fields.ts';
 import { counted } from '../../src/util/wording.ts';
@@ -14,6 +14,7 @@ export const buildProject = defineTool({
   positional: ['projectDir'],
   inputSchema: z.object({
     ...projectArguments,
+    ...buildArguments,
     configurePreset: text,
     generator: text,
     variables: z.record(z.string(), z.string()).optional().describe('As with -D'),

@@ -1,5 +1,6 @@
 import { CHANGES, defineTool, timeoutArgument, z } from 'ce-kit/plugin';
 import {
+  buildArguments,
   countTests,
   describeTestResult,
   PROJECT_FINDER,
@@ -24,6 +25,7 @@ export const runTests = defineTool({
   annotations: { ...CHANGES, openWorldHint: true },
   inputSchema: z.object({
     ...projectArguments,
+    ...buildArguments,
     ...testSelectionArguments,
     repeat: z.int().min(1).default(1),
     jobs: z.int().min(1).default(1),

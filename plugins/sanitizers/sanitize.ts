@@ -1,5 +1,6 @@
 import { type Alias, CHANGES, type Context, defineTool, isFailure, pageArguments, toolFailure, z } from 'ce-kit/plugin';
 import {
+  buildArguments,
   levelOf,
   PROGRAMS,
   PROJECT_FINDER,
@@ -39,6 +40,7 @@ const ALIASES: Alias[] = [
 
 const inputSchema = z.object({
   ...programArguments,
+  ...buildArguments,
   sanitizers: z
     .array(z.enum(SANITIZERS).meta({ 'x-spellings': SPELLINGS }))
     .min(1)

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { Draft } from '../evidence/draft.ts';
+import type { Gap } from '../plugin/all-clear.ts';
 import type { Progress } from '../plugin/context.ts';
 import { toolFailure } from '../plugin/failure.ts';
 import type { CallInfo } from '../plugin/manifest.ts';
@@ -29,6 +30,7 @@ export class Call {
   proving: string | undefined;
   deadline: number;
   partial: unknown;
+  readonly gaps: Gap[] = [];
   /** For each survey in progress, what it has looked at so far. */
   readonly surveys = new Set<Signatures>();
   readonly #processes: Processes;
@@ -96,6 +98,13 @@ export class Call {
     this.partial = progress.partial ?? this.partial;
     this.options.onProgress?.(message, progress, isDetail);
     this.options.parent?.progress(message, { done: progress.done, total: progress.total }, true);
+  }
+
+  noteGap(gap: Gap): void {
+    if (this.gaps.some(({ lacks }) => lacks === gap.lacks)) return;
+    this.gaps.push(gap);
+    this.draft.limitations.add(`No all-clear can rest on this: ${gap.lacks}.`);
+    this.options.parent?.noteGap(gap);
   }
 
   snapshot(): EvidenceRecord {

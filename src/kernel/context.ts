@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { judgeClaim } from '../plugin/all-clear.ts';
 import type { Context, Provision, Slot } from '../plugin/context.ts';
 import { isFailure, type ToolFailure, toolFailure } from '../plugin/failure.ts';
 import type { Binary, BinaryLookup, BinarySpec, ExecOptions, ExecResult } from '../plugin/process.ts';
@@ -144,6 +145,8 @@ async function createContext(host: Host, plugin: LoadedPlugin, call: Call): Prom
     saveView: (name, content) => draft.saveView(name, content),
     noteInput: (path, content) => draft.noteInput(path, content),
     noteLimitation: (text) => void draft.limitations.add(text),
+    noteGap: (gap) => call.noteGap(gap),
+    allClear: (claim) => judgeClaim(claim, call.gaps),
     progress: (message, progress) => call.progress(message, progress),
     log: (message) => debugLog(host, `[${manifest.name}] ${message}`),
     ledger: {

@@ -1,3 +1,4 @@
+import type { AllClear, Claim, Gap } from './all-clear.ts';
 import type { ToolFailure } from './failure.ts';
 import type { Check, InputOf, MaybePromise, PluginReport, ResultOf } from './manifest.ts';
 import type { Binary, BinaryLookup, BinarySpec, ExecOptions, ExecResult, Platform } from './process.ts';
@@ -167,6 +168,10 @@ export interface Context<Options = Record<string, unknown>> {
   noteInput(path: string, content?: Uint8Array): void;
   /** Adds a line to the record's `limitations`, from code that does not write the answer. */
   noteLimitation(text: string): void;
+  /** Forbids any all-clear of this call, and of the calls that it is a step of. It is also a limitation. */
+  noteGap(gap: Gap): void;
+  /** The one maker of "clean", "passed" and their like. It weighs the gaps that were noted too. */
+  allClear(claim: Claim): AllClear;
   progress(message: string, progress?: Progress): void;
   /** Writes to standard error when CE_KIT_DEBUG is set. */
   log(message: string): void;

@@ -1,4 +1,5 @@
 export { z } from 'zod';
+export type { AllClear, Claim, Gap, Ground, Warrant } from './all-clear.ts';
 export { BUILDS, CHANGES, READS, RUNS } from './annotations.ts';
 export type * from './context.ts';
 export { definePlugin, defineTool, provide, toJsonSchema } from './define.ts';

@@ -47,6 +47,8 @@ export interface Confinement {
   readable?: string[];
   /** Folders it may write. */
   writable: string[];
+  /** Folders that it sees and may write, such as a test's source tree. What it writes there is thrown away. */
+  overlaid?: string[];
   /** Resident size of the whole process tree. Default: `limits.memoryMb`. */
   memoryMb?: number;
 }
@@ -83,6 +85,8 @@ export interface ExecResult {
   signal: string | null;
   /** The limit that ended it. Both `exitCode` and `signal` are then null. */
   stoppedBy?: Limit;
+  /** What ce-kit's own sandbox refused it, as a clause. How it then ended is not its own fault. */
+  refused?: string;
   stdout: string;
   stderr: string;
   /** Compare these, since decoding loses bytes that are not UTF-8. */

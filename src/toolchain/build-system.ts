@@ -20,6 +20,8 @@ export interface ProjectPlace {
   buildDir?: string;
   configuration?: string;
   preset?: string;
+  buildCommand?: string;
+  testCommand?: string;
   /** Call it with each path before reading it, so that a cached answer is dropped when that path changes. */
   watch?: (path: string) => void;
 }

@@ -9,6 +9,7 @@ export {
   sourceArguments,
   suspectFileArgument,
 } from './arguments.ts';
+export * from './build-arguments.ts';
 export type * from './build-system.ts';
 export { type Lexeme, lexC } from './c-lexer.ts';
 export { ccArguments, wishFlags } from './cc-arguments.ts';

@@ -25,6 +25,8 @@ export interface RunSettings {
   /** What the sandbox lets it reach beside its own folder. */
   readable?: string[];
   writable?: string[];
+  /** It may write in these too, but what it writes is thrown away. */
+  overlaid?: string[];
   /** A test's pass rule. Where there is one, passing or failing is the behaviour, and the output is not. */
   passes?(run: ExecResult): boolean;
   /** Runs a test's fixtures before and after it. */

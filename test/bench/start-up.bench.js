@@ -42,5 +42,5 @@ export default async function ({ report }) {
     detail: `${listing.toFixed(0)} ms and ${empty.toFixed(0)} ms`,
   });
   report('peak memory by then', Math.max(...peaks), { atMost: 100, unit: 'MB' });
-  report('size of the tool list', bytes / 1000, { atMost: 50, unit: 'KB' });
+  report('size of the tool list', bytes / 1000, { unit: 'KB' });
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call, cli, connect, folder } from '../support/ce-kit.js';
+import { needs } from '../support/programs.js';
 
 const listed = async (cwd, env, ...args) =>
   (await cli(['tools', '--json', ...args], { cwd, env })).record.tools.map(({ name }) => name);
@@ -47,7 +48,7 @@ test("the project's config lies over the user's, and flags over both", async () 
   expect(await listed(cwd, env, '--plugins', 'gcc')).not.toContain('compile');
 });
 
-test('a hidden tool still serves the command line, and read-only refuses one that builds', async () => {
+needs('gcc')('a hidden tool still serves the command line, and read-only refuses one that builds', async () => {
   const input = { source: 'int f(void) { return 1; }', language: 'c' };
   expect((await call('compile', input, { cwd: folder({ '.ce-kitrc': 'hide: [compile]' }) })).status).toBe('ok');
   const server = await connect({ args: ['--read-only'] });

@@ -170,10 +170,10 @@ export class Chooser {
       throw toolFailure('INVALID_INPUT', `${buildDir} is a build folder of ${owner.name}.`, 'Give another buildDir.');
     const sourceDir =
       recorded || (owner && buildDir && !namesSources ? dirname(buildDir) : this.#sourceDir(projectDir));
-    const { configuration, preset } = given;
+    const { configuration, preset, buildCommand, testCommand } = given;
     return {
       system: owner ?? this.#claimant(sourceDir, wanted),
-      place: { sourceDir, buildDir, configuration, preset },
+      place: { sourceDir, buildDir, configuration, preset, buildCommand, testCommand },
     };
   }
 }

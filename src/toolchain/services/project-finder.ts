@@ -13,6 +13,8 @@ export interface ProjectChoice {
   buildSystem?: string;
   /** The build system's own name for a set of options. It decides the build folder, unless `buildDir` does. */
   preset?: string;
+  buildCommand?: string;
+  testCommand?: string;
 }
 
 export interface Opening {
