@@ -31,8 +31,10 @@ export const programArguments = {
   extraFiles: list('More sources to link'),
   test: text("A project's test, with its folder, environment and pass rule"),
   args: list("The program's arguments"),
-  stdin: z.string().optional(),
-  env: z.record(z.string(), z.string()).optional(),
+  stdin: text('Its standard input'),
+  env: z.record(z.string(), z.string()).optional().describe('Its environment variables'),
+  cwd: text('The folder it runs in'),
+  writable: list('Folders it may write to for real'),
   runTimeoutS: z.number().positive().optional().describe('Bounds one run of the program'),
 };
 

@@ -13,6 +13,8 @@ export interface Unit {
   directory: string;
   /** Set when this file is built by another compiler than the rest. */
   compiler?: Compiler;
+  /** Its flags come from a project that the user has not vouched for, so whatever carries them runs in the sandbox. */
+  untrusted?: boolean;
 }
 
 export interface RunSettings {

@@ -16,6 +16,7 @@ import { isFile } from '../../../src/util/signature.ts';
 import { findCompiler, isNamedLikeCompiler } from '../compilers/registry.ts';
 import { checkFlags, unsafeOptions } from '../flags/guard.ts';
 import { expandResponseFiles } from '../flags/response-files.ts';
+import { isVouchedFor } from '../flags/trust.ts';
 import { withoutPrecompiling } from './precompiled.ts';
 
 const LAUNCHER = /^(s?ccache|distcc|icecc|buildcache|env)(\.exe)?$/;
@@ -80,6 +81,7 @@ export function readCommand(
   ctx: Context<unknown>,
   { file, directory, argv }: CompileCommand,
   dependsOn: string[] = [],
+  trusted: boolean = isVouchedFor(ctx.host, file) || isVouchedFor(ctx.host, directory),
 ): ReadCommand {
   const start = argv.findIndex((word) => !LAUNCHER.test(basename(word)) && !ASSIGNMENT.test(word));
   const [driver, ...written] = start === -1 ? [] : argv.slice(start);
@@ -104,7 +106,7 @@ export function readCommand(
   const { flags, linkFlags } = splitLinkFlags(used);
   return {
     driver: /[\\/]/.test(driver) ? resolve(directory, driver) : driver,
-    unit: { file, language: languageOf(file, driver, options), flags, directory },
+    unit: { file, language: languageOf(file, driver, options), flags, directory, ...(!trusted && { untrusted: true }) },
     linkFlags,
     dropped,
   };

@@ -18,7 +18,9 @@ import { shellWords } from '../../../src/util/shell-words.ts';
 import { selectCompiler } from '../compilers/registry.ts';
 import { checkFlags } from '../flags/guard.ts';
 import { expandResponseFiles } from '../flags/response-files.ts';
+import { isVouchedFor } from '../flags/trust.ts';
 import { compilerOfCommand, parsePastedCommand, readCommand, sortOptions } from './command.ts';
+import { runPlaces } from './run-places.ts';
 import { isEvidenceReference, pathOfArgument, readSource, writeInlineSource } from './source.ts';
 import { withUnityMembers } from './unity.ts';
 
@@ -69,7 +71,12 @@ async function fromCommands(
   dependsOn: string[],
 ): Promise<Base> {
   const { project, run } = found;
-  const read = commands.map((command) => ({ ...readCommand(ctx, command, dependsOn), members: command.unity }));
+  // A pasted command is the user's own word, as "compiler" is.
+  const trusted = !project || isVouchedFor(ctx.host, project.sourceDir ?? project.buildDir);
+  const read = commands.map((command) => ({
+    ...readCommand(ctx, command, dependsOn, trusted),
+    members: command.unity,
+  }));
   const [first] = read as [(typeof read)[number]];
   const { directory } = first.unit;
   const link = sortOptions(groupOptions(expandResponseFiles(found.linkFlags ?? first.linkFlags, directory)), directory);
@@ -82,7 +89,6 @@ async function fromCommands(
   ]);
   for (const { unit, members } of read) for (const file of members ?? [unit.file]) readSource(ctx, file);
 
-  // A pasted command is the user's own word, as "compiler" is.
   const folders = project
     ? [ctx.host.projectRoot, project.buildDir, project.sourceDir ?? dirname(project.buildDir)]
     : [];
@@ -169,6 +175,7 @@ export async function resolveProgram(
 ): Promise<Program> {
   const dependsOn: string[] = [];
   const given = userFlags(ctx, input, 'options', dependsOn);
+  const places = runPlaces(ctx, input);
   const { ownFlags, run, ...base } = await findBase(ctx, input, whole, dependsOn);
   const usesDefault = !ownFlags && input.options === undefined && input.flags === undefined;
   const { flags, linkFlags } = splitLinkFlags(usesDefault ? defaultFlags : given);
@@ -177,7 +184,8 @@ export async function resolveProgram(
   const extras = (input.extraFiles ?? [])
     .map((file) => looseUnit(ctx, file, languageOfFile(file) ?? (/\.[sS]$/.test(file) ? 'c' : main.language)))
     .filter(({ file }) => !base.project || !base.units.some((unit) => isSamePath(unit.file, file)));
-  const units = [...base.units, ...extras.map((unit) => ({ ...unit, flags: main.flags, directory: main.directory }))];
+  const inherited = { flags: main.flags, directory: main.directory, ...(main.untrusted && { untrusted: true }) };
+  const units = [...base.units, ...extras.map((unit) => ({ ...unit, ...inherited }))];
   return {
     ...base,
     units: units.map((unit) => ({ ...unit, flags: [...unit.flags, ...flags] })) as Program['units'],
@@ -185,6 +193,8 @@ export async function resolveProgram(
     dependsOn,
     run: {
       ...run,
+      ...(places.cwd && { cwd: places.cwd, readable: [...(run?.readable ?? []), places.cwd] }),
+      ...(places.writable.length > 0 && { writable: [...(run?.writable ?? []), ...places.writable] }),
       args: input.args ?? run?.args ?? [],
       stdin: input.stdin,
       env: { ...run?.env, ...input.env },
