@@ -1,15 +1,17 @@
+import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Binary, type Context, secondsLeft, toolFailure } from 'ce-kit/plugin';
 import { countTests, type TestRun, type TestRunRequest } from 'ce-kit/toolchain';
-import { isFile, signatureOf } from '../../src/util/signature.ts';
 import { inTurn } from '../../src/util/turns.ts';
 import { compareVersions } from '../../src/util/versions.ts';
 import { counted } from '../../src/util/wording.ts';
 import { configurationFlags } from './ask-ctest.ts';
+import { checkConfiguration, keptBuildOf } from './configuration.ts';
 import { buildForTests, exactSuite, type Prepared, sandboxOf } from './prepare.ts';
 import { outputOf } from './results/output.ts';
-import { dashboardOf, detailsOf, type RecordedRun, readRun } from './results/run.ts';
+import { ownRun } from './results/own-run.ts';
+import { detailsOf, type RecordedRun } from './results/run.ts';
 import { select } from './selection.ts';
 import { CMAKE_SERVICE } from './slots.ts';
 import { readSuite } from './suite/suite.ts';
@@ -40,14 +42,16 @@ function ctestArguments(
 
 async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: TestRunRequest) {
   const { buildDir } = suite;
-  const before = signatureOf(dashboardOf(buildDir).path);
+  // Any ctest may write this folder's Test.xml, so ours is marked.
+  const mark = `ce-kit-${randomUUID()}`;
+  const args = [...ctestArguments(ctx, ctest, suite, tests, input), '--overwrite', `BuildName=${mark}`];
   const pieces: Uint8Array[] = [];
   const onStdout = (piece: Uint8Array) => {
     pieces.push(piece);
     const done = /(\d{1,9})\/\d+ Test +#/.exec(Buffer.from(piece).toString())?.[1];
     if (done) ctx.progress('running tests', { done: Number(done), total: tests.length });
   };
-  const { stderr, stoppedBy } = await ctx.exec(ctest, ctestArguments(ctx, ctest, suite, tests, input), {
+  const { stderr, stoppedBy, refused } = await ctx.exec(ctest, args, {
     cwd: (await ctx.use(CMAKE_SERVICE)).buildFactsOf(buildDir).recordedDir ?? buildDir,
     confine: await sandboxOf(ctx, ctest, suite),
     weight: input.jobs,
@@ -55,17 +59,16 @@ async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests
     onStdout,
   });
   const log = Buffer.concat(pieces).toString() + stderr;
-  const { path } = dashboardOf(buildDir);
-  const run = !stoppedBy && isFile(path) && signatureOf(path) !== before ? await readRun(path) : undefined;
-  if (run && !run.damage && run.entries.length === tests.length) return { run, log };
+  const run = stoppedBy ? undefined : await ownRun(ctx, buildDir, mark);
+  if (run && !run.damage && run.entries.length === tests.length) return { run, log, refused };
   ctx.saveView('ctest.log', log);
   const what = stoppedBy
     ? `was stopped at the ${stoppedBy} limit`
-    : `gave ${run?.entries.length ?? 'no'} results for ${counted(tests.length, 'test')}`;
+    : `gave ${run?.entries.length ?? 'no'} results of its own for ${counted(tests.length, 'test')}`;
   throw toolFailure(
     'TOOL_FAILED',
     `ctest ${what}: ${log.trim().slice(-400)}`,
-    'The view ctest.log has all that it printed.',
+    'The view ctest.log has all that it printed. If another ctest ran in that folder meanwhile, try again.',
   );
 }
 
@@ -93,8 +96,10 @@ async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Suite, tes
   const verdicts = new Map<string, Verdict>();
   const passedOnce = new Set<string>();
   const logs: string[] = [];
+  let refused: string | undefined;
   for (let round = 0; round < input.repeat; round++) {
-    const { run, log } = await runOnce(ctx, ctest, suite, tests, input);
+    const { run, log, ...ended } = await runOnce(ctx, ctest, suite, tests, input);
+    refused ??= ended.refused;
     logs.push(log);
     await addRound(verdicts, passedOnce, run);
     ctx.progress(`round ${round + 1} of ${input.repeat}`, {
@@ -103,6 +108,7 @@ async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Suite, tes
   }
   ctx.saveView('ctest.log', logs.join('\n'));
   return {
+    refused,
     results: [...verdicts.values()],
     flaky: [...verdicts]
       .filter(([key, { failedRuns }]) => failedRuns && passedOnce.has(key))
@@ -118,6 +124,7 @@ export async function runSuite(
 ): Promise<TestRun> {
   const cmake = await ctx.use(CMAKE_SERVICE);
   const first = await readSuite(ctx, buildDir, configuration);
+  await checkConfiguration(ctx, first);
   // A selection that cannot be read must not cost a build.
   await select(ctx, first, { ...input, changedSince: undefined });
   const canBuild = input.build && cmake.buildFactsOf(buildDir).generator;
@@ -137,6 +144,33 @@ export async function runSuite(
   const ctest = await cmake.programOfBuild(buildDir, 'ctest');
   const suite = await exactSuite(ctx, ctest, prepared);
   const { tests, unknownNames } = await select(ctx, suite, input);
-  if (tests.length === 0) return { built, results: [], flaky: [], unknownNames };
-  return { built, unknownNames, ...(await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input))) };
+  if (tests.length === 0) return { built, buildDir, results: [], flaky: [], unknownNames };
+  const rounds = await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input));
+  const grounds = {
+    subject: [{ holds: `the tests are those of ${buildDir}, and the results bear this call's mark` }],
+    reach: [{ holds: 'ctest gave a result for each chosen test' }],
+    channel: [{ holds: "ctest judged each by the project's own pass rule" }],
+  };
+  return { built, buildDir, unknownNames, grounds, ...rounds };
+}
+
+/** For sources with no build folder. Only build_project makes one in the checkout. */
+export async function runUnconfigured(
+  ctx: Context<unknown>,
+  sourceDir: string,
+  configuration: string | undefined,
+  input: TestRunRequest,
+): Promise<TestRun> {
+  const buildDir = keptBuildOf(ctx, sourceDir, configuration);
+  ctx.noteLimitation(`No build folder of ${sourceDir} was found, so one with CMake's defaults is kept outside it.`);
+  // Each time, since nobody else will when a glob matches a new file.
+  const record = await ctx.call('build_project', {
+    projectDir: sourceDir,
+    buildDir,
+    configuration,
+    configureOnly: true,
+  });
+  if (record.error) throw toolFailure(record.error.code, record.error.message, record.error.fix);
+  if (record.problem) return { built: [], buildDir, results: [], flaky: [], buildFailure: record.summary };
+  return runSuite(ctx, buildDir, configuration, input);
 }

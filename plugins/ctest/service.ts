@@ -13,7 +13,7 @@ import { bindFirst } from '../../src/util/bind.ts';
 import type { Watch } from '../../src/util/file-memo.ts';
 import { listSuite } from './outline.ts';
 import { runSettingsOf } from './run-settings.ts';
-import { runSuite } from './run-tests.ts';
+import { runSuite, runUnconfigured } from './run-tests.ts';
 import { readSuite, requireTest } from './suite/suite.ts';
 import { workingDirectoryOf } from './suite/test.ts';
 import { testWorkload } from './workload.ts';
@@ -31,6 +31,8 @@ export interface NamedTest {
 export interface CTestService {
   list(buildDir: string, configuration: string | undefined, selection: TestSelection): Promise<TestList>;
   run(buildDir: string, configuration: string | undefined, request: TestRunRequest): Promise<TestRun>;
+  /** Configures the sources in a kept folder of its own first. */
+  runUnconfigured(sourceDir: string, configuration: string | undefined, request: TestRunRequest): Promise<TestRun>;
   testNamed(buildDir: string, configuration: string | undefined, name: string, watch?: Watch): Promise<NamedTest>;
   /** Builds the tests that a request means, through `build`. Nothing when it means a target. */
   workload(
@@ -41,7 +43,7 @@ export interface CTestService {
 }
 
 export const ctestService = (ctx: Context<unknown>): CTestService => ({
-  ...bindFirst(ctx, { list: listSuite, run: runSuite, workload: testWorkload }),
+  ...bindFirst(ctx, { list: listSuite, run: runSuite, runUnconfigured, workload: testWorkload }),
   async testNamed(buildDir, configuration, name, watch) {
     const suite = await readSuite(ctx, buildDir, configuration, watch);
     const test = requireTest(suite, name);

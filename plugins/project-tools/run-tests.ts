@@ -11,12 +11,11 @@ import {
 } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../src/util/collections.ts';
 import { text, texts } from '../../src/util/optional-fields.ts';
-import { counted, describeCounts } from '../../src/util/wording.ts';
+import { counted } from '../../src/util/wording.ts';
+import { verdictOn } from './test-verdict.ts';
 
 const TESTS_SHOWN = 100;
 const ORDER = ['failed', 'skipped', 'passed', 'disabled'];
-const SANDBOX =
-  'Tests get a clean environment. In the sandbox they have no network, and may write only in the build folder and /tmp.';
 
 export const runTests = defineTool({
   name: 'run_tests',
@@ -27,14 +26,15 @@ export const runTests = defineTool({
     ...projectArguments,
     ...buildArguments,
     ...testSelectionArguments,
-    repeat: z.int().min(1).default(1),
-    jobs: z.int().min(1).default(1),
-    build: z.boolean().default(true),
-    runTimeoutS: z.number().positive().optional(),
+    repeat: z.int().min(1).default(1).describe('Rounds to run'),
+    jobs: z.int().min(1).default(1).describe('Tests at once'),
+    build: z.boolean().default(true).describe('False runs the programs as they were last built'),
+    runTimeoutS: z.number().positive().optional().describe('Bounds each test'),
     ...timeoutArgument,
   }),
   resultSchema: z.object({
     built: z.array(z.string()),
+    buildDir: text,
     buildFailed: z.boolean().optional(),
     total: z.int(),
     counts: testCountsSchema,
@@ -43,26 +43,15 @@ export const runTests = defineTool({
     unknownNames: texts,
   }),
   async run(input, ctx) {
-    const project = await (await ctx.use(PROJECT_FINDER)).open(input);
-    const { built, buildFailure, results, flaky, unknownNames } = await project.runTests(input);
+    const project = await (await ctx.use(PROJECT_FINDER)).open(input, { unconfigured: input.build });
+    const run = await project.runTests(input);
+    const { built, buildDir, buildFailure, results, flaky, unknownNames } = run;
     const counts = countTests(results);
     const tests = results.toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome)).slice(0, TESTS_SHOWN);
-    const result = { built, total: results.length, counts, flaky: unlessEmpty(flaky), tests, unknownNames };
+    const result = { built, buildDir, total: results.length, counts, flaky: unlessEmpty(flaky), tests, unknownNames };
     if (buildFailure)
       return { summary: `No test ran. ${buildFailure}`, problem: true, result: { ...result, buildFailed: true } };
-    if (results.length === 0) {
-      const isAnswer = (input.changedSince || input.rerunFailed) && !unknownNames;
-      return { status: isAnswer ? 'ok' : 'inconclusive', summary: 'The selection has no tests, so none ran.', result };
-    }
-    const rounds = input.repeat > 1 ? ` in ${input.repeat} rounds, ${flaky.length} flaky` : '';
-    const unknown = unknownNames ? `; there is no test ${unknownNames.join(' or ')}` : '';
-    return {
-      status: counts.failed === 0 && (counts.passed === 0 || unknownNames) ? 'inconclusive' : 'ok',
-      summary: `${counted(results.length, 'test')}: ${describeCounts(counts)}${rounds}${unknown}.`,
-      problem: counts.failed > 0,
-      result,
-      limitations: counts.failed > 0 ? [SANDBOX] : [],
-    };
+    return { ...verdictOn(ctx, run, input), result };
   },
   render({ built, flaky = [], tests, total }, { red, green, dim }) {
     const lines = tests.map((test) => {

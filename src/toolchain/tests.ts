@@ -1,19 +1,21 @@
 import { z } from 'zod';
+import type { Claim, Ground } from '../plugin/all-clear.ts';
 import { text, texts, toggle } from '../util/optional-fields.ts';
+import type { ProjectBuild } from './build-system.ts';
 
 /** How a tool is told which tests it works on. */
 export const testSelectionArguments = {
-  include: text.describe('ctest regex'),
-  exclude: text,
-  labels: texts,
-  excludeLabels: texts,
-  names: texts,
-  excludeNames: texts,
-  rerunFailed: toggle,
-  changedSince: text.describe('git ref'),
-  fixtureExcludeAny: text,
-  fixtureExcludeSetup: text,
-  fixtureExcludeCleanup: text,
+  include: text.describe("A regex for the tests' names"),
+  exclude: text.describe('A regex for names to leave out'),
+  labels: texts.describe('Regexes that must each match a label'),
+  excludeLabels: texts.describe('Leaves out tests whose labels match all of these'),
+  names: texts.describe('Exact names'),
+  excludeNames: texts.describe('Exact names to leave out'),
+  rerunFailed: toggle.describe('Only those that failed last time'),
+  changedSince: text.describe('Only those that changes since this git ref can affect'),
+  fixtureExcludeAny: text.describe('A regex for fixtures not to add'),
+  fixtureExcludeSetup: text.describe('Likewise, only their setup'),
+  fixtureExcludeCleanup: text.describe('Likewise, only their cleanup'),
 };
 export type TestSelection = z.output<z.ZodObject<typeof testSelectionArguments>>;
 
@@ -67,11 +69,24 @@ export interface TestRun {
   built: string[];
   /** Why no test ran, if the build failed. */
   buildFailure?: string;
+  /** That build, for its diagnostics and logs. */
+  failedBuild?: ProjectBuild;
+  /** Where the tests ran. */
+  buildDir?: string;
   /** One for each test. A test that failed in any round has its first failure, and may have the end of its output. */
   results: (TestResult & { failedRuns?: number; output?: string })[];
   /** The tests that passed in one round and failed in another. */
   flaky: string[];
   unknownNames?: string[];
+  /**
+   * What the provider knows for each ground of "passed", which is not earned without something for each.
+   * - subject: these sources were built in the configuration asked for, and the results are this call's own.
+   * - reach: every chosen test has a result, and the runner was not stopped.
+   * - channel: how a failure would have shown.
+   */
+  grounds?: Partial<Pick<Claim, Ground>>;
+  /** The runner's `ExecResult.refused`. A failure is then not laid on the code. */
+  refused?: string;
 }
 
 /** "failed (exit value 3)" */

@@ -63,7 +63,8 @@ async function decode({ output, encoding, compression }: Details, tail: Tail): P
 }
 
 /** The log of the same run has all that a test printed. */
-async function fromLog({ path }: RecordedRun, name: string, maxBytes: number): Promise<Tail | undefined> {
+async function fromLog(run: RecordedRun, name: string, maxBytes: number): Promise<Tail | undefined> {
+  const path = run.original ?? run.path;
   const log = join(dirname(dirname(path)), 'Temporary', `LastTest_${basename(dirname(path))}.log`);
   if (!isFile(log)) return undefined;
   const tail = new Tail(maxBytes);

@@ -98,7 +98,11 @@ export class ResultReader {
     const parent = this.#open.at(-1);
     const { Status, status = '', message = '' } = attributes;
     if (name === 'Testing') this.format ??= 'ctest';
-    else if (name === 'Site') this.facts.site = detached(attributes.Name ?? '');
+    else if (name === 'Site')
+      Object.assign(this.facts, {
+        site: detached(attributes.Name ?? ''),
+        buildName: detached(attributes.BuildName ?? ''),
+      });
     else if (name === 'testsuite' || name === 'testsuites') {
       this.format ??= 'junit';
       if (attributes.timestamp) this.facts.StartDateTime ??= detached(attributes.timestamp);

@@ -13,6 +13,8 @@ export type Located = Omit<Entry, 'details'>;
 
 export interface RecordedRun {
   path: string;
+  /** The file that `path` is a copy of. */
+  original?: string;
   format: 'ctest' | 'junit';
   facts: Record<string, string>;
   entries: Located[];
