@@ -1,5 +1,5 @@
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser';
-import { toolFailure } from '../plugin/failure.ts';
+import { messageOf, toolFailure } from '../plugin/failure.ts';
 
 export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'latin1';
 
@@ -45,3 +45,12 @@ export function parseJson(text: string, origin: string): unknown {
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** A plain copy, or why JSON cannot hold it. */
+export function asJson<Value>(value: Value): { value?: Value; fault?: string } {
+  try {
+    return { value: value === undefined ? undefined : (JSON.parse(JSON.stringify(value)) as Value) };
+  } catch (error) {
+    return { fault: messageOf(error).split('\n')[0] };
+  }
+}
