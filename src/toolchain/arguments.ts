@@ -7,7 +7,7 @@ const list = (description: string) => z.array(z.string()).max(10_000).optional()
 
 export const projectArguments = {
   projectDir: text("The project's top folder"),
-  buildDir: text("The project's build folder, or a unique end of its path"),
+  buildDir: text('Build folder: a path relative to the working folder, or a unique end of one'),
   configuration: text('Debug, Release and so on'),
 };
 

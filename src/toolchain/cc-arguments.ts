@@ -16,7 +16,7 @@ function sourceArguments({ source, language, compiler, flags }: BuildStep): stri
   // A C++ driver would take a .c file for C++, and any driver takes a header for one to precompile.
   const implied =
     languageOfFile(source) === language &&
-    !/\.(h\w*|inl|[it]pp)$/.test(source) &&
+    !/\.(h[\w+]*|H|HPP|inl|[it]pp|tcc|CPP)$/.test(source) &&
     !(language === 'c' && compiler.drivers.c?.binary.name.includes('++'));
   if (implied || /\.(s|S|sx)$/.test(source) || flags.some((flag) => flag.startsWith('-x'))) return [source];
   return ['-x', language === 'llvm-ir' ? 'ir' : language, source];

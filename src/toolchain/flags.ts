@@ -4,7 +4,14 @@ const TAKES_VALUE = new Set(
   -iwithprefixbefore -isysroot -imultilib -iframework -include-pch -ivfsoverlay -MF -MT -MQ -MJ -Xclang -Xlinker -Xassembler
   -Xpreprocessor -Xanalyzer -mllvm -target -arch -framework -rpath -wrapper -specs -dumpdir -dumpbase -dumpbase-ext -aux-info
   -resource-dir -gcc-toolchain --sysroot --param --config --specs --output --target --edition --crate-type --crate-name --cfg
-  --emit --extern --out-dir --codegen --serialize-diagnostics`.split(/\s+/),
+  --emit --extern --out-dir --codegen --serialize-diagnostics -serialize-diagnostics --include-directory
+  --include-directory-after --include --imacros --include-prefix --include-with-prefix --include-with-prefix-before
+  --include-with-prefix-after --define-macro --undefine-macro --library-directory --language --std --embed-dir -cxx-isystem
+  -isystem-after -iwithsysroot -stdlib++-isystem -imultiarch -iframeworkwithsysroot -iapinotes-modules -vfsoverlay
+  -index-store-path -index-unit-output-path -gen-cdb-fragment-path -dependency-file -dependency-dot -module-dependency-dir
+  -working-directory -dsym-dir -fdebug-compilation-dir -fmodules-user-build-path -ftrapv-handler -meabi -mthread-model -G
+  -target-variant -darwin-target-variant -weak_framework -install_name -compatibility_version -current_version -undefined
+  -exported_symbols_list -force_load`.split(/\s+/),
 );
 // In a C compiler these three stand alone; only rustc gives them a value.
 const RUST_ONLY = new Set(['-C', '-W', '-Z']);

@@ -5,7 +5,24 @@ import { LANGUAGES, type Language, type Program } from './program.ts';
 /** The usual extension comes first. */
 export const EXTENSIONS: Record<Language, [string, ...string[]]> = {
   c: ['.c', '.i', '.h'],
-  'c++': ['.cpp', '.cc', '.cxx', '.c++', '.C', '.ii', '.hpp', '.hh', '.hxx'],
+  'c++': [
+    '.cpp',
+    '.cc',
+    '.cxx',
+    '.c++',
+    '.C',
+    '.ii',
+    '.hpp',
+    '.hh',
+    '.hxx',
+    '.CPP',
+    '.cp',
+    '.H',
+    '.HPP',
+    '.hp',
+    '.h++',
+    '.tcc',
+  ],
   rust: ['.rs'],
   'llvm-ir': ['.ll', '.bc'],
 };

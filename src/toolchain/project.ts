@@ -20,6 +20,8 @@ export interface ProjectRequest {
   test?: string;
   /** The caller will link and run it, so it needs every file of the program. */
   whole: boolean;
+  /** The caller brings its own `main`, so `target` may be a library: its files and libraries, and those of what it uses. */
+  asLibrary?: boolean;
 }
 
 export interface ProjectProgram {

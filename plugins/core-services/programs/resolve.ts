@@ -72,7 +72,8 @@ async function fromCommands(
 ): Promise<Base> {
   const { project, run } = found;
   // A pasted command is the user's own word, as "compiler" is.
-  const trusted = !project || isVouchedFor(ctx.host, project.sourceDir ?? project.buildDir);
+  const trusted =
+    !project || [project.buildDir, project.sourceDir].some((path) => path && isVouchedFor(ctx.host, path));
   const read = commands.map((command) => ({
     ...readCommand(ctx, command, dependsOn, trusted),
     members: command.unity,
