@@ -15,11 +15,12 @@ export const buildProject = defineTool({
   inputSchema: z.object({
     ...projectArguments,
     ...buildArguments,
-    configurePreset: text,
-    generator: text,
+    configurePreset: text.describe('A CMake configure preset'),
+    buildPreset: text.describe('A CMake build preset'),
+    generator: text.describe('A CMake generator, such as Ninja'),
     variables: z.record(z.string(), z.string()).optional().describe('As with -D'),
-    targets: texts,
-    configureOnly: toggle,
+    targets: texts.describe('Default: what the project builds by default'),
+    configureOnly: toggle.describe('Stop before building'),
     ...timeoutArgument,
   }),
   resultSchema: z.object({
@@ -35,7 +36,7 @@ export const buildProject = defineTool({
   async run(input, ctx) {
     const finder = await ctx.use(PROJECT_FINDER);
     const project = await finder.open(
-      { ...input, preset: input.configurePreset },
+      { ...input, preset: input.configurePreset ?? input.buildPreset },
       { unconfigured: true, mayCreate: true },
     );
     const { buildDir, configured, failedStep, logs, ...build } = await project.build(input);

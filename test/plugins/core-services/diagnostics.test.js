@@ -28,8 +28,7 @@ test('messages are read with their place, flag and notes, and quoted source is n
       message: 'unused variable ‘x’',
       notes: [{ line: 1 }],
     },
-    { severity: 'error', message: "undefined reference to `g'" },
-    { severity: 'error', message: 'ld returned 1 exit status' },
+    { severity: 'error', message: "undefined reference to `g'", symbol: 'g' },
   ]);
   expect(parseDiagnostics(CLANG_14.replaceAll('\n', '\r\n'))).toMatchObject([
     { severity: 'warning', file: 'C:\\src\\a.c', line: 2 },
