@@ -34,6 +34,7 @@ export { type IncludeOption, includeOf, mapIncludes } from './include-options.ts
 export { splitInstruction } from './instruction.ts';
 export { EXTENSIONS, isGnuC, languageOf, languageOfFile, languageSchema } from './language.ts';
 export { codeOfIrLine, functionsOfIr, llvmTool } from './llvm-ir.ts';
+export { withLoopVerdicts } from './llvm-remarks.ts';
 export { formatMissed, type Missed, missedSchema } from './missed-remarks.ts';
 export type * from './optimizer.ts';
 export { FAST_MATH, portProgram } from './porting.ts';
@@ -44,6 +45,7 @@ export type * from './sanitizer.ts';
 export * from './services/assembly.ts';
 export * from './services/demangler.ts';
 export * from './services/detectors.ts';
+export * from './services/diagnostics.ts';
 export * from './services/headers.ts';
 export * from './services/llvm.ts';
 export * from './services/programs.ts';
