@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { toolFailure, z } from 'ce-kit/plugin';
+import { isFailure, toolFailure, z } from 'ce-kit/plugin';
 import { formatDiagnostic, parseDiagnostics } from 'ce-kit/toolchain';
 import { counted } from '../../../src/util/wording.ts';
 import { type AllFilters, type Compiled, type CompileInput, DEFAULT_FILTERS, type Shown } from '../compile/schema.ts';
@@ -11,6 +11,7 @@ import type { ExplorerContext } from '../options.ts';
 import { optionsTextOf, sourceTextOf } from '../source-text.ts';
 import { type RemoteCompiler, remoteLibraries } from './catalogue.ts';
 import { instanceUrl, request, shaped } from './client.ts';
+import { CUT_FIX, cutFailure, wholeFunctions, withoutCutMark } from './cut.ts';
 
 const LOCAL_ONLY = ['buildDir', 'configuration', 'target', 'test', 'compileCommand', 'extraFiles'] as const;
 const UNFILTERED = { directives: false, labels: false, commentOnly: false, demangle: false, libraryCode: false };
@@ -40,7 +41,7 @@ const textOf = (lines: { text: string }[]): string =>
   stripVTControlCharacters(lines.map(({ text }) => `${text}\n`).join(''));
 
 /** Each request is built in a folder of its own, which is no difference between two listings. */
-const listingOf = ({ asm }: Reply): string =>
+const listingOf = (asm: Reply['asm']): string =>
   textOf(asm).replace(/"\/[^"\n]{0,200}compiler-explorer-compiler[\w.-]*\/?/g, '"');
 
 async function send(ctx: ExplorerContext, compiler: RemoteCompiler, input: CompileInput, filters: object) {
@@ -120,7 +121,9 @@ function runOf(ctx: ExplorerContext, run: Reply['execResult']): Compiled['run'] 
 /** The compiler's own listing, which is needed to tell its functions apart. */
 export async function remoteListing(ctx: ExplorerContext, compiler: RemoteCompiler, input: CompileInput) {
   const reply = await send(ctx, compiler, input, { ...DEFAULT_FILTERS, ...UNFILTERED });
-  return { compiled: describe(ctx, compiler, input, reply), text: listingOf(reply) };
+  if (withoutCutMark(reply.asm).isCut)
+    throw cutFailure(`the assembly of ${compiler.id} short, and all of it is needed`);
+  return { compiled: describe(ctx, compiler, input, reply), text: listingOf(reply.asm) };
 }
 
 async function show(
@@ -129,6 +132,7 @@ async function show(
   input: CompileInput,
   filters: AllFilters,
   reply: Reply,
+  isCut = false,
 ): Promise<Shown> {
   if (input.output === 'ir' || input.output === 'preprocessed') {
     const text = input.output === 'ir' ? reply.irOutput && textOf(reply.irOutput.asm) : reply.ppOutput?.output;
@@ -141,12 +145,13 @@ async function show(
     source && (({ file, line }: { file: string; line: number }) => (isMain(file) ? source[line - 1] : undefined));
   if (input.function) {
     const plain = { ...input, execute: false, flags: [...(input.flags ?? []), '-O0'] };
-    return showAssembly(ctx, listingOf(reply), {
+    return showAssembly(ctx, listingOf(reply.asm), {
       filters: { ...filters, libraryCode: false },
       function: input.function,
       sourceText,
       mainFile: MAIN_FILE,
-      unoptimised: async () => (await remoteListing(ctx, compiler, plain)).text,
+      // A function that a cut listing lacks need not have been inlined.
+      unoptimised: async () => (isCut ? '' : (await remoteListing(ctx, compiler, plain)).text),
     });
   }
   const lines = reply.asm.map(({ text, source: place }) => ({
@@ -160,6 +165,32 @@ async function show(
   return { what: `${counted(lines.length, 'line')} of assembly`, text, view: 'asm' };
 }
 
+/** As `show`, for an output that the instance may have cut short. */
+async function showWhatCame(
+  ctx: ExplorerContext,
+  compiler: RemoteCompiler,
+  input: CompileInput,
+  filters: AllFilters,
+  reply: Reply,
+): Promise<Shown> {
+  const isIr = input.output === 'ir';
+  const { lines, isCut } = withoutCutMark(isIr ? (reply.irOutput?.asm ?? []) : reply.asm);
+  if (!isCut || input.output === 'preprocessed') return show(ctx, compiler, input, filters, reply);
+
+  const cut = `the ${isIr ? 'IR' : 'assembly'} short after ${counted(lines.length, 'line')}`;
+  const missing = cutFailure(input.function ? `${cut}, and no whole "${input.function}" is among them` : cut);
+  const asm = input.function ? wholeFunctions(lines) : lines;
+  if (asm.length === 0) throw missing;
+  const shown = await show(ctx, compiler, input, filters, { ...reply, asm, irOutput: { asm } }, true).catch(
+    (error: unknown) => {
+      throw isFailure(error, 'NOT_FOUND') ? missing : error;
+    },
+  );
+  const lost = input.function ? 'Other functions of this name may have come later' : 'The rest is in no view';
+  ctx.noteLimitation(`The instance cut ${cut}. ${lost}. ${CUT_FIX}`);
+  return input.function ? shown : { ...shown, what: `${shown.what} (the instance cut the rest)` };
+}
+
 export async function compileRemotely(
   ctx: ExplorerContext,
   input: CompileInput,
@@ -169,6 +200,6 @@ export async function compileRemotely(
   const reply = await send(ctx, compiler, input, input.function ? { ...filters, ...UNFILTERED } : filters);
   const compiled = describe(ctx, compiler, input, reply);
   if (compiled.failure) return compiled;
-  const shown = await show(ctx, compiler, input, filters, reply);
+  const shown = await showWhatCame(ctx, compiler, input, filters, reply);
   return { ...compiled, shown, run: input.execute ? runOf(ctx, reply.execResult) : undefined };
 }
