@@ -5,7 +5,8 @@ import type { DiskLedger } from '../evidence/ledger.ts';
 import { looksUnchanged } from '../process/recent-signatures.ts';
 import { CACHE_FOLDER } from '../settings/layout.ts';
 import type { Settings } from '../settings/settings.ts';
-import { keyOf, type Signatures, signatureFrom, statOf } from '../util/signature.ts';
+import { settledSignatures } from '../util/links.ts';
+import { keyOf, type Signatures } from '../util/signature.ts';
 import { inFolder, loadState } from '../util/store.ts';
 import { type HookedCall, type HookTable, LAST } from './hooks.ts';
 
@@ -18,18 +19,6 @@ interface Entry {
   signatures: Signatures;
 }
 
-/** Nothing, if a path changed so near the call that the tool may have read its older content. */
-function settledSignatures(paths: string[], startedAt: number): Signatures | undefined {
-  const signatures: Signatures = {};
-  for (const path of paths) {
-    const stats = statOf(path);
-    // File times lag the clock by up to a kernel tick, or by two seconds where they are whole seconds.
-    if (stats && stats.ctimeMs >= startedAt - (stats.ctimeMs % 1000 === 0 ? 2000 : 10)) return undefined;
-    signatures[path] = signatureFrom(stats);
-  }
-  return signatures;
-}
-
 /** Repeats an earlier record's answer while nothing that it depended on has changed. */
 export function tapCache(table: HookTable, ledger: DiskLedger, settings: Settings, identities: unknown[]): void {
   const folder = join(settings.projectState, CACHE_FOLDER);
@@ -38,13 +27,7 @@ export function tapCache(table: HookTable, ledger: DiskLedger, settings: Setting
   const describeSurroundings = () => {
     const environment = Object.entries(settings.env).filter(([name]) => !SHELL_STATE.has(name));
     // The processor is what -march=native resolves against.
-    return keyOf([
-      identities,
-      settings.host,
-
-      environment.sort(),
-      cpus()[0]?.model,
-    ]);
+    return keyOf([identities, settings.host, environment.sort(), cpus()[0]?.model]);
   };
   // Each key has one place, and takes it from any older entry: the size is bounded with no bookkeeping.
   const pathOf = (key: string) =>

@@ -13,8 +13,17 @@ const SEARCH =
   /^(--include-directory(?:-after)?(?==|$)|-(?:cxx-isystem|isystem-after|isystem|iquote|idirafter|I))(.*)$/s;
 const FORCED = /^(--(?:include|imacros)(?==|$)|-include(?!-pch)|-imacros)(.*)$/s;
 
+/** An option and its value that the driver passes on as one word or two, as the preprocessor gets them. */
+function passedOn(option: string[]): string[] {
+  const [word = '', value = ''] = option;
+  if (word === '-Xclang' || word === '-Xpreprocessor') return [value];
+  const words = word.startsWith('-Wp,') ? word.split(',').slice(1) : option;
+  return groupOptions(words).length === 1 ? words : [];
+}
+
 /** Reads one group of `groupOptions`, in any of its spellings. */
-export function includeOf([word = '', value]: string[]): IncludeOption | undefined {
+export function includeOf(option: string[]): IncludeOption | undefined {
+  const [word = '', value] = passedOn(option);
   const search = SEARCH.exec(word);
   const [, name, attached = ''] = search ?? FORCED.exec(word) ?? [];
   const path = value ?? (name?.startsWith('--') ? attached.slice(1) : attached);

@@ -1,84 +1,98 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import {
-  type CompileCommand,
-  groupOptions,
-  type IncludeGraph,
-  type IncludeOption,
-  type IncludeReach,
-  includeOf,
-  type Unit,
-} from 'ce-kit/toolchain';
+import type { CompileCommand, IncludeGraph, IncludeOption, IncludeReach, Unit } from 'ce-kit/toolchain';
+import { pathFrom } from '../../../src/util/links.ts';
 import { realPathOf } from '../../../src/util/paths.ts';
-import { isFile } from '../../../src/util/signature.ts';
+import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { expandedFlags } from '../flags/response-files.ts';
-import { type Directives, parseDirectives } from './directives.ts';
+import { type Directives, headersNamedIn } from './directives.ts';
+import { includePaths } from './spellings.ts';
 
 type Compiled = Pick<Unit, 'file' | 'flags' | 'directory'> | CompileCommand;
 
-function pathsOf(source: Compiled, role: IncludeOption['role']): string[] {
-  const flags = 'flags' in source ? source.flags : expandedFlags(source);
-  return groupOptions(flags.filter((flag) => flag !== '-Xclang')).flatMap((option) => {
-    const include = includeOf(option);
-    return include?.role === role ? [include.path] : [];
-  });
-}
+const pathsOf = (source: Compiled, role: IncludeOption['role']): string[] =>
+  includePaths('flags' in source ? source.flags : expandedFlags(source), role);
 
 export const searchFoldersOf = (source: Compiled): string[] =>
-  pathsOf(source, 'search').map((folder) => resolve(source.directory, folder));
+  pathsOf(source, 'search').map((folder) =>
+    folder.includes('..') && isFolder(pathFrom(source.directory, folder))
+      ? realPathOf(pathFrom(source.directory, folder))
+      : resolve(source.directory, folder),
+  );
 
-interface Node {
-  files: string[];
-  directives: Directives;
+interface Named extends Directives {
+  probes: boolean;
 }
 
-function memo<Value>(known: Map<string, Value>, key: string, compute: () => Value): Value {
+/** A file as an `#include` finds it. Its own quoted includes are looked for beside a link to it, not beside the file. */
+interface Place {
+  real: string;
+  folder: string;
+}
+
+interface Node {
+  places: Place[];
+  named: Named;
+}
+
+function memo<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value): Value {
   if (!known.has(key)) known.set(key, compute());
   return known.get(key) as Value;
 }
 
-function readDirectives(file: string): Directives {
+function readNames(file: string): Named {
   try {
-    return parseDirectives(isFile(file) ? readFileSync(file, 'latin1') : '');
+    const text = isFile(file) ? readFileSync(file, 'latin1') : '';
+    const { names, computed, hidesProbe } = headersNamedIn(text);
+    return { names, computed: computed || hidesProbe, probes: /has_(include|embed)/i.test(text) };
   } catch {
-    return { names: [], computed: true };
+    return { names: [], computed: true, probes: false };
   }
 }
 
 export class TextIncludeGraph implements IncludeGraph {
-  readonly #directives = new Map<string, Directives>();
-  readonly #realFiles = new Map<string, string | undefined>();
-  readonly #nodesByPath = new Map<string, Map<string, Node>>();
+  readonly #named = new Map<string, Named>();
+  readonly #placesByPath = new Map<string, Place | undefined>();
+  readonly #places = new Map<string, Place>();
+  readonly #nodesByPath = new Map<string, Map<Place, Node>>();
 
-  #locate(name: string, folders: string[]): string[] {
+  #placeOf(path: string): Place {
+    const place = { real: realPathOf(path), folder: realPathOf(dirname(path)) };
+    return memo(this.#places, `${place.folder}\0${place.real}`, () => place);
+  }
+
+  #locate(name: string, folders: string[]): Place[] {
     return folders.flatMap((folder) => {
-      const path = resolve(folder, name);
-      return memo(this.#realFiles, path, () => (isFile(path) ? realPathOf(path) : undefined)) ?? [];
+      const path = pathFrom(folder, name);
+      return memo(this.#placesByPath, path, () => (isFile(path) ? this.#placeOf(path) : undefined)) ?? [];
     });
   }
 
-  #node(file: string, folders: string[]): Node {
-    const directives = memo(this.#directives, file, () => readDirectives(file));
-    return { directives, files: directives.names.flatMap((name) => this.#locate(name, [dirname(file), ...folders])) };
+  #node({ real, folder }: Place, folders: string[]): Node {
+    const named = memo(this.#named, real, () => readNames(real));
+    return { named, places: named.names.flatMap((name) => this.#locate(name, [folder, ...folders])) };
   }
 
   reachOf(source: Compiled): IncludeReach {
     const folders = searchFoldersOf(source);
-    const nodes = memo(this.#nodesByPath, folders.join('\0'), () => new Map<string, Node>());
+    const nodes = memo(this.#nodesByPath, folders.join('\0'), () => new Map<Place, Node>());
     const forced = pathsOf(source, 'forced');
+    const places = new Set([
+      this.#placeOf(source.file),
+      ...forced.flatMap((name) => this.#locate(name, [source.directory, ...folders])),
+    ]);
     const reach: IncludeReach = {
-      files: new Set([
-        realPathOf(source.file),
-        ...forced.flatMap((name) => this.#locate(name, [source.directory, ...folders])),
-      ]),
+      files: new Set(),
       names: new Set(forced.map((name) => basename(name))),
       computed: false,
     };
-    for (const file of reach.files) {
-      const { files, directives } = memo(nodes, file, () => this.#node(file, folders));
-      for (const included of files) reach.files.add(included);
-      for (const name of directives.names) reach.names.add(basename(name));
-      reach.computed ||= directives.computed;
+    for (const place of places) {
+      const { places: included, named } = memo(nodes, place, () => this.#node(place, folders));
+      reach.files.add(place.real);
+      for (const next of included) places.add(next);
+      for (const name of named.names) reach.names.add(basename(name));
+      reach.computed ||= named.computed;
+      reach.probes ||= named.probes;
     }
     return reach;
   }

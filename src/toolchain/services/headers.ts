@@ -10,6 +10,8 @@ export interface IncludeReach {
   /** The last part of each included name, whether or not a file has it. */
   names: Set<string>;
   computed: boolean;
+  /** One of the files asks whether a header exists. Those that do are among `files`. */
+  probes?: boolean;
 }
 
 export interface Includes {
@@ -17,6 +19,8 @@ export interface Includes {
   files: string[];
   /** Included names that lead to no file, such as a header that is yet to be generated. */
   missing: string[];
+  /** The symbolic links that it went through on the way to them. */
+  links?: string[];
   /** Why the preprocessor did not finish. The lists then say nothing. */
   failure?: string;
 }
@@ -47,6 +51,11 @@ export interface Headers {
   includesOf(compiler: Compiler, unit: Unit): Promise<Includes>;
   /** The same for a passing copy of the sources, of which nothing is kept. */
   scan(compiler: Compiler, unit: Unit): Promise<Includes>;
+  /**
+   * For `Answer.cache`: every file, folder and link whose change could make a compilation read other text than it did.
+   * `read` is what its dependency file lists. Nothing, when that cannot be known.
+   */
+  watchedPaths(compiler: Compiler, unit: Unit, read: string[]): Promise<string[] | undefined>;
   /** The commands that read any of `files` (absolute; a deleted one counts where it is still named) through `#include`. */
   includersOf<Command extends CompileCommand>(
     commands: readonly Command[],

@@ -2,12 +2,13 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { metricsOf } from '../../../plugins/compiler-explorer/compare/metrics.ts';
-import { parseSearchPath, probedHeaders } from '../../../plugins/compiler-explorer/compile/dependencies.ts';
 import { parseTimings } from '../../../plugins/compiler-explorer/instructions/machine-facts.ts';
 import { decodeLink, encodeLink } from '../../../plugins/compiler-explorer/links/decode.ts';
 import { sessionsOf } from '../../../plugins/compiler-explorer/links/sessions.ts';
 import { parseSizes } from '../../../plugins/compiler-explorer/sizes.ts';
 import { parseListing } from '../../../plugins/core-services/assembly/listing.ts';
+import { probedHeaders } from '../../../plugins/core-services/headers/directives.ts';
+import { parseSearchPath } from '../../../plugins/core-services/headers/search-path.ts';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
 const SEEDED = { seed: 4, numRuns: 200 };
