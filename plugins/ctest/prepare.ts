@@ -1,10 +1,11 @@
-import { dirname, isAbsolute } from 'node:path';
+import { dirname } from 'node:path';
 import { type Binary, type Confinement, type Context, type EvidenceRecord, isFailure } from 'ce-kit/plugin';
 import type { TestSelection } from 'ce-kit/toolchain';
 import { inTurn } from '../../src/util/turns.ts';
 import type { Model } from '../cmake-fileapi/model/model.ts';
 import type { CMakeService } from '../cmake-fileapi/service.ts';
 import { listedByCtest } from './ask-ctest.ts';
+import { foldersOfTests } from './folders.ts';
 import { targetsOfTest } from './programs.ts';
 import { select } from './selection.ts';
 import { CMAKE_SERVICE } from './slots.ts';
@@ -22,19 +23,25 @@ function modelIfAny(cmake: CMakeService, suite: Suite): Model | undefined {
   }
 }
 
-/** The tests may write in the build folder, and read the sources, their programs and those programs' libraries. */
-export async function sandboxOf(ctx: Context<unknown>, ctest: Binary, suite: Suite): Promise<Confinement> {
+/** The tests may write in the build folder and in `writable`, and read their programs and those programs' libraries. */
+export async function sandboxOf(
+  ctx: Context<unknown>,
+  ctest: Binary,
+  suite: Suite,
+  writable: string[] = [],
+): Promise<Confinement> {
   const cmake = await ctx.use(CMAKE_SERVICE);
   const { sourceDir, recordedDir = suite.buildDir } = cmake.buildFactsOf(suite.buildDir);
   const model = modelIfAny(cmake, suite);
-  const programs = suite.tests.map(({ command: [program = ''] }) => program).filter(isAbsolute);
+  const { readable, overlaid } = foldersOfTests(suite.tests, sourceDir, [suite.buildDir, recordedDir]);
   // A CMake outside the system's folders needs its own modules and libraries, and no more of its prefix.
   const installation = ['bin', 'lib', 'share'].map((name) => `${dirname(dirname(ctest.realPath))}/${name}`);
   return {
     readable: [
-      ...new Set([sourceDir ?? [], installation, programs, model ? cmake.libraryFoldersOf(model) : []].flat()),
+      ...new Set([ctx.scratch(), ...installation, ...readable, ...(model ? cmake.libraryFoldersOf(model) : [])]),
     ],
-    writable: [ctx.scratch(), suite.buildDir, recordedDir],
+    writable: [ctx.scratch('home'), suite.buildDir, recordedDir, ...writable],
+    overlaid,
   };
 }
 

@@ -1,13 +1,14 @@
 import { type Context, toolFailure } from 'ce-kit/plugin';
 import { describeEnding, type RunSettings } from 'ce-kit/toolchain';
 import { inTurn } from '../../src/util/turns.ts';
+import { foldersOfTests } from './folders.ts';
 import { inRunOrder } from './suite/order.ts';
 import { programOf } from './suite/program.ts';
 import { environmentOf, timeoutOf, verdictOf } from './suite/run-rule.ts';
 import { selectTests } from './suite/select.ts';
 import { isDisabled, type Suite, type Test, workingDirectoryOf } from './suite/test.ts';
 
-type Folders = { readable: string[]; writable: string[] };
+type Folders = { readable: string[]; writable: string[]; overlaid: string[] };
 
 /** A fixture's test runs as the project built it. Gives how it failed, if it did. */
 async function runFixtureTest(ctx: Context<unknown>, test: Test, folders: Folders): Promise<string | undefined> {
@@ -17,25 +18,26 @@ async function runFixtureTest(ctx: Context<unknown>, test: Test, folders: Folder
     cwd: workingDirectoryOf(test),
     env: environmentOf(test),
     timeoutS: timeoutOf(test),
-    confine: { readable: folders.readable, writable: [ctx.scratch(), ...folders.writable] },
+    confine: { ...folders, writable: [ctx.scratch('home'), ...folders.writable] },
     quiet: true,
   });
   return verdictOf(test, run) === 'failed'
-    ? `${describeEnding(run)} ${run.stderr.trim().slice(-300)}`.trim()
+    ? `${describeEnding(run)}${run.refused ? `, as ${run.refused}` : ''} ${run.stderr.trim().slice(-300)}`.trim()
     : undefined;
 }
 
-/** How to run another build of a test's program as ctest would run the real one. */
+/** How to run another build of a test's program as ctest would run the real one. `readable` starts with the source folder. */
 export function runSettingsOf(
   ctx: Context<unknown>,
   suite: Suite,
   test: Test,
   readable: string[],
 ): Partial<RunSettings> {
-  const folders = { readable, writable: [suite.buildDir] };
   const { tests } = selectTests(suite, {}, (other) => (other === test ? undefined : 'another test'));
   const order = inRunOrder(suite, tests).filter((other) => other === test || !isDisabled(other));
   const [setup, cleanup] = [order.slice(0, order.indexOf(test)), order.slice(order.indexOf(test) + 1)];
+  const reach = foldersOfTests(order, readable[0], [suite.buildDir]);
+  const folders = { readable: [...readable, ...reach.readable], writable: [suite.buildDir], overlaid: reach.overlaid };
 
   async function withFixtures<Value>(run: () => Promise<Value>): Promise<Value> {
     try {

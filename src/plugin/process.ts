@@ -47,9 +47,15 @@ export interface Confinement {
   readable?: string[];
   /** Folders it may write. */
   writable: string[];
-  /** Folders that it sees and may write, such as a test's source tree. What it writes there is thrown away. */
+  /** Folders that it sees and may write, such as a test's source tree. What it writes there is gone when the call ends. */
   overlaid?: string[];
-  /** Resident size of the whole process tree. Default: `limits.memoryMb`. */
+  /** Its writes in `overlaid` are its own, and it sees none from the call's other runs. */
+  fresh?: boolean;
+  /** Folders that its working folder stands in for. A relative path that it misses and that is there counts as refused. */
+  standsFor?: string[];
+  /** Its file calls are not watched, which spares their cost. Only its output can then show a refusal. */
+  unwatched?: boolean;
+  /** Resident size of the whole process tree, with its files in memory. Default: `limits.memoryMb`. */
   memoryMb?: number;
 }
 
@@ -67,6 +73,13 @@ export interface ExecOptions {
   weight?: number | 'alone';
   /** Set for any code of the user's: clean environment, memory limit and the sandbox where it works. */
   confine?: Confinement;
+  /** Under `confine`: children that outlive it get two seconds to end. See `leftRunning`. */
+  waitsForChildren?: boolean;
+  /**
+   * Set for a compiler or analyzer that carries an untrusted project's flags. It starts by its installed path with a clean
+   * PATH. Where the sandbox works it has no network, and sees everything read-only but `writable`.
+   */
+  walled?: { writable: string[] };
   /** Where to run it. Default: where the binary lives. */
   runner?: string;
   /** Ends just this process; `exec` then throws CANCELLED. */
@@ -87,6 +100,8 @@ export interface ExecResult {
   stoppedBy?: Limit;
   /** What ce-kit's own sandbox refused it, as a clause. How it then ended is not its own fault. */
   refused?: string;
+  /** With `waitsForChildren`: some had still not ended, and were killed. */
+  leftRunning?: boolean;
   stdout: string;
   stderr: string;
   /** Compare these, since decoding loses bytes that are not UTF-8. */

@@ -1,30 +1,53 @@
-import { homedir } from 'node:os';
+import { lstatSync, mkdirSync } from 'node:fs';
+import { devNull, tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Platform } from '../plugin/process.ts';
+import { homeFolder } from '../util/shared-folders.ts';
 
 export const platform: Platform =
   process.platform === 'darwin' || process.platform === 'win32' ? process.platform : 'linux';
 
 export const executableSuffix: string = platform === 'win32' ? '.exe' : '';
 
+/** Windows spells it Path, and a copy of the environment is not blind to case as the real one is. */
+export const variableOf = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
+  env[name] ??
+  (platform === 'win32'
+    ? Object.entries(env).find(([key]) => key.toUpperCase() === name.toUpperCase())?.[1]
+    : undefined);
+
 /** Relative entries are dropped: they would find programs inside whatever repository is open. */
 export function searchPath(env: NodeJS.ProcessEnv): string[] {
   const homebrew = ['/opt/homebrew/bin', '/opt/homebrew/opt/llvm/bin', '/usr/local/opt/llvm/bin'];
-  const listed = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  const listed = (variableOf(env, 'PATH') ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   return platform === 'darwin' ? [...listed, ...homebrew] : listed;
 }
 
+/** For a user with no home: a folder among the temporary ones, provided that nobody else made it or can enter it. */
+function standInHome(): string {
+  const folder = join(isAbsolute(tmpdir()) ? tmpdir() : '/tmp', `ce-kit-home-${process.getuid?.() ?? 'user'}`);
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const stats = lstatSync(folder);
+    if (stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0) return folder;
+  } catch {}
+  return join(devNull, 'home');
+}
+
+/** A relative value is ignored, as it would name a place inside whatever repository is open. */
 export function userFolders(env: NodeJS.ProcessEnv): { config: string; state: string } {
   const windows = platform === 'win32';
+  const folder = (named: (string | false | undefined)[], ...inHome: string[]) =>
+    join(named.find((path) => path && isAbsolute(path)) || join(homeFolder() ?? standInHome(), ...inHome), 'ce-kit');
   return {
-    config: join(env.XDG_CONFIG_HOME || (windows && env.APPDATA) || join(homedir(), '.config'), 'ce-kit'),
-    state: join(env.XDG_STATE_HOME || (windows && env.LOCALAPPDATA) || join(homedir(), '.local', 'state'), 'ce-kit'),
+    config: folder([env.XDG_CONFIG_HOME, windows && env.APPDATA], '.config'),
+    state: folder([env.XDG_STATE_HOME, windows && env.LOCALAPPDATA], '.local', 'state'),
   };
 }
 
 /** Where desktop applications keep their settings. */
 export function applicationSettingsFolder(env: NodeJS.ProcessEnv): string {
-  if (platform === 'darwin') return join(homedir(), 'Library', 'Application Support');
+  if (platform === 'darwin') return join(homeFolder() ?? standInHome(), 'Library', 'Application Support');
   return dirname(userFolders(env).config);
 }
 

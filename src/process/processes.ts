@@ -1,41 +1,35 @@
-import type { Limits } from '../plugin/context.ts';
-import { toolFailure } from '../plugin/failure.ts';
+import type { Context, HostInfo, Limits } from '../plugin/context.ts';
 import type { ExecOptions, ExecResult } from '../plugin/process.ts';
-import { englishLocale, platform } from './platform.ts';
+import { inheritable, installedPath, wallEnvironment } from './environment.ts';
+import { Overlays } from './overlays.ts';
+import { type Plan, planOnHost, resultOf } from './plan.ts';
+import { englishLocale, platform, variableOf } from './platform.ts';
 import type { ProofCache } from './proof-cache.ts';
 import { FairQueue } from './queue.ts';
+import { refusalOf, wasDisturbed } from './refusals.ts';
 import { fromGuest } from './runners/guest-paths.ts';
-import { type Command, type Environment, type Launch, localRunner, type Runner } from './runners/runner.ts';
+import { type Command, type Environment, localRunner, type Runner } from './runners/runner.ts';
 import { type RunnerSettings, Runners } from './runners/runners.ts';
-import { isProgram } from './search.ts';
 import { type Spawned, spawnProcess } from './spawn.ts';
-import { canWatchTrees } from './tree.ts';
-import { endingFromExitCode, endingFromWaitStatus, withWaiter } from './waiter.ts';
+import { readReport } from './waiter.ts';
 import { Workspace } from './workspace.ts';
 
 const MB = 1024 ** 2;
 const PROBE_S = 30;
-const PERL = '/usr/bin/perl';
-const PRLIMIT = '/usr/bin/prlimit';
 
 export interface ProcessSettings extends RunnerSettings {
   limits: Limits;
+  host: Pick<HostInfo, 'projectRoot'>;
 }
 
 export interface ExecRequest extends ExecOptions {
   argv: string[];
   cwd: string;
-  /** Whose turn it takes in the queue. */
+  /** Whose turn it takes in the queue, and whose overlays it shares. */
   owner: string;
   signal: AbortSignal;
-}
-
-interface Plan {
-  launch: Launch;
-  /** A waiter stands in front of the program and reports how it ended. */
-  waits?: boolean;
-  /** The limit that this machine enforces. */
-  memoryMb?: number;
+  /** Where to say what the sandbox did to it. */
+  notes?: Pick<Context, 'noteGap' | 'noteLimitation'>;
 }
 
 /** The one way a process starts: queued, limited, and confined when it is the user's code. */
@@ -43,6 +37,7 @@ export class Processes {
   readonly runners: Runners;
   readonly #settings: ProcessSettings;
   readonly #queue: FairQueue;
+  readonly #overlays = new Overlays((name) => this.workspace.makeFolder(name));
   #workspace: Workspace | undefined;
 
   constructor(settings: ProcessSettings, proofs: ProofCache) {
@@ -62,7 +57,7 @@ export class Processes {
   }
 
   /** A quick question to a program, such as its version. It skips the queue, so a busy host can still look. */
-  probe(argv: string[], env: Environment = { ...this.#settings.env, ...englishLocale }): Promise<Spawned> {
+  probe(argv: string[], env: Environment = { ...inheritable(this.#settings.env), ...englishLocale }): Promise<Spawned> {
     const { root: cwd, reaper } = this.workspace;
     const guest = this.runners.guestFor(argv);
     const launch = guest?.launch(this.runners.asGuestSees({ argv, cwd, env: englishLocale, timeoutS: PROBE_S })) ?? {
@@ -78,13 +73,13 @@ export class Processes {
 
   async exec(request: ExecRequest): Promise<ExecResult> {
     const guest = this.runners.guestFor(request.argv, request.runner);
-    const runner = guest ?? (request.confine ? await this.runners.confining() : localRunner);
+    const runner = guest ?? (await this.#runnerHere(request));
     const leave = await this.#queue.enter(request.owner, request.weight ?? 1, request.signal);
     try {
       request.signal.throwIfAborted();
-      const command = this.#commandOf(request, guest !== undefined);
-      const plan = guest ? { launch: this.runners.launchInGuest(guest, command) } : planOnHost(runner, command);
-      const result = resultOf(request, plan, await this.#spawn(request, command, plan), runner);
+      const plan = (command: Command): Plan =>
+        guest ? { launch: this.runners.launchInGuest(guest, command) } : planOnHost(runner, command, request);
+      const result = await this.#run(request, runner, this.#commandOf(request, guest !== undefined), plan);
       return guest
         ? { ...result, stdout: fromGuest(result.stdout, platform), stderr: fromGuest(result.stderr, platform) }
         : result;
@@ -93,21 +88,72 @@ export class Processes {
     }
   }
 
-  #commandOf({ argv, cwd, env, confine, timeoutS }: ExecRequest, inGuest: boolean): Command {
-    const { limits } = this.#settings;
-    const inherited = inGuest ? {} : this.#settings.env;
+  /** Throws away what the programs of a call that has ended wrote in their overlays. */
+  release(owner: string): Promise<void> {
+    return this.#overlays.release(owner);
+  }
+
+  async #runnerHere({ confine, walled }: ExecRequest): Promise<Runner> {
+    if (confine) return this.runners.confining();
+    return walled ? this.runners.walling() : localRunner;
+  }
+
+  async #run(
+    request: ExecRequest,
+    runner: Runner,
+    given: Command,
+    planOf: (command: Command) => Plan,
+  ): Promise<ExecResult> {
+    const { confine } = given;
+    const shown = await this.#overlays.open(request.owner, confine, runner.discardsBy?.());
+    const command = { ...given, views: shown.views };
+    const plan = planOf(command);
+    const spawned = await this.#spawn(request, command, plan).finally(shown.close);
+    const report = readReport(spawned.status);
+    const neverStarted =
+      !report.ending && !spawned.stoppedBy && plan.launch.failedToStart?.(spawned, spawned.stderr.toString());
+    if (neverStarted && shown.giveUpOverlays()) return this.#run(request, runner, given, planOf);
+
+    const result = resultOf(request, plan, spawned, report, runner);
+    if (!confine) return result;
+    for (const text of shown.limitations) request.notes?.noteLimitation(text);
+    const refusal = refusalOf(command, result, report.attempts, plan.launch.confinement.length > 0);
+    if (!refusal && wasDisturbed(result, report.attempts))
+      return this.#run(request, runner, { ...given, confine: { ...confine, unwatched: true } }, planOf);
+    if (!refusal) return result;
+    request.notes?.noteGap({ ground: 'reach', ...refusal });
+    return { ...result, refused: refusal.lacks };
+  }
+
+  #commandOf({ argv, cwd, env, confine, walled, timeoutS, weight }: ExecRequest, inGuest: boolean): Command {
+    const { limits, searchFolders, host } = this.#settings;
+    const inherited = inGuest ? {} : inheritable(this.#settings.env);
     const common = { argv, cwd, timeoutS: timeoutS ?? limits.processS };
-    // A tool's temporary files go where they are removed even if it is killed.
-    if (!confine) return { ...common, env: { ...inherited, ...englishLocale, TMPDIR: this.workspace.root, ...env } };
+    if (!confine) {
+      // A tool's temporary files go where they are removed even if it is killed.
+      const own = { ...inherited, ...englishLocale, TMPDIR: this.workspace.root };
+      if (!walled) return { ...common, env: { ...own, ...env } };
+      const [program = '', ...args] = argv;
+      return {
+        ...common,
+        argv: inGuest ? argv : [installedPath(program, searchFolders), ...args],
+        env: { ...wallEnvironment(own, host.projectRoot), TMPDIR: walled.writable[0] ?? own.TMPDIR, ...env },
+        walled,
+      };
+    }
     const home = confine.writable[0] ?? cwd;
-    const found = inGuest ? {} : { PATH: inherited.PATH, SystemRoot: inherited.SystemRoot };
+    const found = inGuest
+      ? {}
+      : { PATH: variableOf(inherited, 'PATH'), SystemRoot: variableOf(inherited, 'SystemRoot') };
     return {
       ...common,
       env: { ...found, HOME: home, TMPDIR: home, LANG: englishLocale.LC_ALL, ...env },
       confine: {
         ...confine,
-        readable: [...(confine.readable ?? []), ...argv.slice(0, 1)],
+        // An overlaid folder that can be given no view is still there to be read.
+        readable: [...(confine.readable ?? []), ...(confine.overlaid ?? []), ...argv.slice(0, 1)],
         memoryMb: confine.memoryMb ?? limits.memoryMb,
+        unwatched: confine.unwatched || weight === 'alone',
       },
     };
   }
@@ -119,62 +165,15 @@ export class Processes {
   ): Promise<Spawned> {
     const { stdin, signal, onStdout, maxOutputBytes = this.#settings.limits.outputMb * MB } = request;
     const file = confine && stdin !== undefined ? this.workspace.openAsFile(stdin) : undefined;
+    const side = launch.sideInput && this.workspace.openAsFile(launch.sideInput);
     const limits = { timeoutS, maxOutputBytes, memoryMb };
+    const inputs = { stdin: file?.descriptor ?? stdin, sideFile: side?.descriptor };
     const spawning = spawnProcess(
-      { ...launch, ...limits, stdin: file?.descriptor ?? stdin, statusPipe: waits, signal, onStdout },
+      { ...launch, ...limits, ...inputs, statusPipe: waits, signal, onStdout },
       this.workspace.reaper,
     );
-    const spawned = await spawning.finally(file?.close);
+    const spawned = await spawning.finally(file?.close).finally(side?.close);
     if (spawned.stoppedBy || signal.aborted) await launch.abandon?.();
     return spawned;
   }
-}
-
-function planOnHost(runner: Runner, command: Command): Plan {
-  const { argv, env, confine } = command;
-  if (!confine) return { launch: runner.launch(command) };
-  const waits = platform !== 'win32' && isProgram(PERL);
-  const limited = isProgram(PRLIMIT) ? [PRLIMIT, '--core=0', `--fsize=${4096 * MB}`, '--'] : [];
-  const launch = runner.launch({
-    ...command,
-    argv: [...limited, ...(waits ? withWaiter(PERL, argv, env) : argv)],
-    env: waits ? {} : env,
-  });
-  return { launch, waits, memoryMb: canWatchTrees ? confine.memoryMb : undefined };
-}
-
-function resultOf(
-  { argv, confine }: ExecRequest,
-  { launch, waits, memoryMb }: Plan,
-  spawned: Spawned,
-  { name }: Runner,
-): ExecResult {
-  const { stoppedBy, status } = spawned;
-  const stderr = spawned.stderr.toString();
-  if (!stoppedBy && !status && launch.failedToStart?.(spawned, stderr)) {
-    throw toolFailure(
-      'TOOL_FAILED',
-      `The ${name} runner could not start ${argv[0]}: ${stderr.trim()}`,
-      'Run "ce-kit doctor", and check the paths that it names.',
-    );
-  }
-  const infers = launch.hidesSignals && !waits;
-  const ending = status ? endingFromWaitStatus(Number(status)) : infers ? endingFromExitCode(spawned) : spawned;
-  const held = [
-    confine && 'clean environment',
-    ...launch.confinement,
-    memoryMb && `memory limit ${memoryMb} MB`,
-    infers && 'signals inferred from exit codes',
-  ];
-  return {
-    argv,
-    exitCode: stoppedBy ? null : ending.exitCode,
-    signal: stoppedBy ? null : ending.signal,
-    stoppedBy,
-    stdout: spawned.stdout.toString(),
-    stderr,
-    stdoutBytes: spawned.stdout,
-    durationMs: Math.round(spawned.durationMs * 100) / 100,
-    runner: { name, confinement: held.filter((fact) => typeof fact === 'string') },
-  };
 }

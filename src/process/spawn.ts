@@ -8,6 +8,7 @@ import { canWatchTrees, watchTree } from './tree.ts';
 
 /** How long a process that escaped the kill may hold the pipes open. */
 const PIPE_GRACE_MS = 500;
+const MAX_STATUS_BYTES = 8 * 1024 ** 2;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface SpawnRequest {
@@ -18,9 +19,13 @@ export interface SpawnRequest {
   stdin?: string | Uint8Array | number;
   /** Opens descriptor 3, where a waiter reports how the program ended. */
   statusPipe?: boolean;
+  /** An open file to pass as descriptor 3 instead. */
+  sideFile?: number;
   timeoutS: number;
   maxOutputBytes: number;
   memoryMb?: number;
+  /** Folders in its sandbox whose files count against `memoryMb`. */
+  inMemory?: string[];
   signal: AbortSignal;
   onStdout?: (chunk: Uint8Array) => void;
 }
@@ -82,7 +87,7 @@ export async function spawnProcess(request: SpawnRequest, reaper: Reaper): Promi
         typeof stdin === 'number' ? stdin : stdin === undefined ? 'ignore' : 'pipe',
         'pipe',
         'pipe',
-        ...(request.statusPipe ? (['pipe'] as const) : []),
+        ...(request.statusPipe ? (['pipe'] as const) : request.sideFile === undefined ? [] : [request.sideFile]),
       ] as StartOptions['stdio'],
     });
     failure.then((error) => error && reject(error), reject);
@@ -98,13 +103,14 @@ export async function spawnProcess(request: SpawnRequest, reaper: Reaper): Promi
       kill();
     };
     let timer = setTimeout(stop, Math.min(request.timeoutS * 1000, LONGEST_TIMER_MS), 'timeout');
-    const endTree = request.memoryMb && canWatchTrees ? watchTree(pid, request.memoryMb, stop) : undefined;
+    const endTree =
+      request.memoryMb && canWatchTrees ? watchTree(pid, request.memoryMb, request.inMemory ?? [], stop) : undefined;
     signal.addEventListener('abort', kill, { once: true });
 
     if (onStdout) child.stdout?.on('data', onStdout);
     const stdout = collect(onStdout ? null : child.stdout, request.maxOutputBytes, () => stop('output'));
     const stderr = collect(child.stderr, request.maxOutputBytes, () => stop('output'));
-    const status = collect(child.stdio[3] as Readable | undefined, 4096, () => {});
+    const status = collect(child.stdio[3] as Readable | undefined, MAX_STATUS_BYTES, () => {});
     child.stdin?.on('error', () => {}).end(stdin as string | Uint8Array);
 
     child.on('exit', () => {

@@ -37,7 +37,7 @@ type StepRequest = Pick<BuildStep, 'compiler' | 'language' | 'output' | 'source'
 async function runStep(
   ctx: Context<unknown>,
   request: StepRequest,
-  directory: string,
+  { directory, untrusted }: Pick<Unit, 'directory' | 'untrusted'>,
   name: string,
   options: BuildOptions,
 ): Promise<Build> {
@@ -70,6 +70,8 @@ async function runStep(
     ...exec,
     cwd: directory,
     env: { TMPDIR: folder, ...exec.env },
+    // Tools add flags that write dumps and remarks elsewhere in the call's scratch space.
+    walled: untrusted ? { writable: [folder, ctx.scratch()] } : undefined,
   });
 
   const success = process.exitCode === 0;
@@ -99,7 +101,7 @@ export async function compileUnit(
     linkFlags: [],
   };
   // Never the source's own name, which an .ll or .i file in the same folder would share.
-  const build = await runStep(ctx, request, unit.directory, `${stemOf(unit)}.out`, options);
+  const build = await runStep(ctx, request, unit, `${stemOf(unit)}.out`, options);
   return build.success ? build : { ...build, failedUnit: unit };
 }
 
@@ -117,6 +119,7 @@ function objectOf(
     unit.language,
     unit.flags,
     unit.directory,
+    unit.untrusted,
     options.lineInfo,
     options.env,
   ]);
@@ -126,6 +129,7 @@ function objectOf(
 async function buildExecutable(ctx: Context<unknown>, program: Program, options: BuildOptions = {}): Promise<Build> {
   const { compiler, units } = program;
   const [main] = units;
+  const place = { directory: main.directory, untrusted: units.some(({ untrusted }) => untrusted) };
   const language = units.some((unit) => unit.language === 'c++') ? 'c++' : main.language;
   // C's own mathematics is a library too.
   const implied = language === 'rust' || ctx.host.platform === 'win32' ? [] : ['-lm'];
@@ -133,7 +137,7 @@ async function buildExecutable(ctx: Context<unknown>, program: Program, options:
 
   if (units.length === 1 || (await familyOf(ctx, compiler)).wholeProgram) {
     const request = { ...link, compiler: main.compiler ?? compiler, source: main.file, objects: [], flags: main.flags };
-    const build = await runStep(ctx, request, main.directory, 'program', options);
+    const build = await runStep(ctx, request, place, 'program', options);
     return build.success ? build : { ...build, failedUnit: main };
   }
   const objects = await Promise.all(units.map((unit) => objectOf(ctx, compiler, unit, options)));
@@ -144,7 +148,7 @@ async function buildExecutable(ctx: Context<unknown>, program: Program, options:
   const linked = await runStep(
     ctx,
     { ...link, compiler, objects: objects.map(({ path }) => path), flags },
-    main.directory,
+    place,
     'program',
     options,
   );

@@ -35,15 +35,20 @@ function launcherFor(ctx: Context<unknown>, { compiler, units: [main] }: Program
 }
 
 /** A program that never started, or that lacked a file, must not pass for one that behaved well. */
-function checkStart(ctx: Context<unknown>, { exitCode, stderr }: ExecResult, isPlain: boolean): void {
+function checkStart(
+  ctx: Context<unknown>,
+  { exitCode, stderr, refused }: ExecResult,
+  isPlain: boolean,
+  hasCwd: boolean,
+): void {
   const complaint = stderr.slice(0, 300).split('\n')[0] ?? '';
   if (isPlain && exitCode === 127 && /^cannot run |error while loading shared libraries/.test(complaint)) {
     const fix = 'Link with -Wl,-rpath,FOLDER, or give LD_LIBRARY_PATH in "env".';
-    throw toolFailure('TOOL_FAILED', `The program did not start: ${complaint}`, fix);
+    throw toolFailure('TOOL_FAILED', `The program did not start${refused ? `, as ${refused}` : ''}: ${complaint}`, fix);
   }
-  if (exitCode && complaint.includes('No such file or directory')) {
+  if (exitCode && !refused && !hasCwd && complaint.includes('No such file or directory')) {
     ctx.noteLimitation(
-      `The program said "${complaint}". It runs in a folder of its own, and sees only files named in "args".`,
+      `The program said "${complaint}". It ran in a folder of its own, with what lies beside its source and what "args" name. "cwd" runs it elsewhere.`,
     );
   }
 }
@@ -55,12 +60,12 @@ export async function runExecutable(
   executable: string,
   options: RunOptions = {},
 ): Promise<Run> {
-  const { through = [], env, readable = [], writable = [], memoryMb, ...exec } = options;
+  const { through = [], env, readable = [], writable = [], memoryMb, unwatched, ...exec } = options;
   const { run } = program;
   const launcher = [...through, ...launcherFor(ctx, program)];
   const folder = ctx.scratch('run');
-  const reach = reachOf(program, ctx.host.cwd, folder);
-  const [path = executable, ...args] = [...launcher, executable, ...reach.args];
+  const { args: ownArgs, ...reach } = await reachOf(ctx, program, folder);
+  const [path = executable, ...args] = [...launcher, executable, ...ownArgs];
   const start = () =>
     ctx.exec(path, args, {
       timeoutS: run.timeoutS,
@@ -71,14 +76,16 @@ export async function runExecutable(
       env: { ...run.env, ...env },
       runner: program.compiler.drivers[program.units[0].language]?.binary.runner,
       confine: {
+        ...reach,
         readable: [executable, ...reach.readable, ...launcher.filter((word) => isAbsolute(word)), ...readable],
-        writable: [folder, ...(run.writable ?? []), ...writable],
+        writable: [folder, ...reach.writable, ...writable],
         memoryMb,
+        unwatched,
       },
     });
   try {
     const result = await (run.around ? run.around(start) : start());
-    checkStart(ctx, result, through.length === 0 && !env);
+    checkStart(ctx, result, through.length === 0 && !env, run.cwd !== undefined);
     return run.passes ? { ...result, passed: run.passes(result) } : result;
   } finally {
     removeQuietly(folder);

@@ -1,34 +1,14 @@
-import { lstatSync, readlinkSync } from 'node:fs';
 import type { Check } from '../../plugin/manifest.ts';
-import { realPathOf } from '../../util/paths.ts';
 import { platform } from '../platform.ts';
+import { socketFilter } from '../system-calls.ts';
+import { programLayout, toolLayout } from './layout.ts';
 import type { Command, Launch, Probe, Runner } from './runner.ts';
-
-const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/libx32', '/opt', '/nix/store'];
-// Binding all of / would leave every secret readable and every Unix socket reachable.
-const SYSTEM_FILES = ['ld.so.cache', 'alternatives', 'passwd', 'group', 'nsswitch.conf', 'hosts', 'localtime']
-  .map((name) => `/etc/${name}`)
-  .concat('/sys/devices/system/cpu', '/sys/kernel/mm');
-const TMP_BYTES = String(1024 ** 3);
-
-const bind = (flag: string, paths: string[]): string[] =>
-  [...new Set(paths.flatMap((path) => [realPathOf(path), path]))].flatMap((path) => [flag, path, path]);
-
-function systemMounts(): string[] {
-  const folders = SYSTEM_FOLDERS.flatMap((path) => {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (!stats) return [];
-    return stats.isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : ['--ro-bind', path, path];
-  });
-  return [...folders, ...SYSTEM_FILES.flatMap((path) => ['--ro-bind-try', path, path])];
-}
-
-const isSystemPath = (path: string): boolean => SYSTEM_FOLDERS.some((folder) => `${path}/`.startsWith(`${folder}/`));
 
 export class BubblewrapRunner implements Runner {
   readonly name = 'bubblewrap';
   readonly #find: () => string | undefined;
   readonly #run: Probe;
+  #hasOverlays = false;
   #proof: { path: string; check: Promise<Check> } | undefined;
 
   constructor(find: () => string | undefined, run: Probe) {
@@ -49,7 +29,8 @@ export class BubblewrapRunner implements Runner {
   async #prove(path: string): Promise<Check> {
     const command = { argv: ['/bin/sh', '-c', 'test ! -w /usr'], cwd: '/', env: {}, timeoutS: 30 };
     const { argv, env } = this.#launchWith(path, command);
-    const { exitCode, stderr } = await this.#run(argv, env);
+    const [{ exitCode, stderr }, help] = await Promise.all([this.#run(argv, env), this.#run([path, '--help'], env)]);
+    this.#hasOverlays = help.stdout.includes('--tmp-overlay');
     if (exitCode === 0) return { name: this.name, ok: true, detail: 'a program inside could not write to /usr' };
     return {
       name: this.name,
@@ -59,14 +40,19 @@ export class BubblewrapRunner implements Runner {
     };
   }
 
+  discardsBy(): 'overlay' | 'copy' {
+    return this.#hasOverlays ? 'overlay' : 'copy';
+  }
+
   launch(command: Command): Launch {
     return this.#launchWith(this.#proof?.path ?? 'bwrap', command);
   }
 
-  #launchWith(bwrap: string, { argv, cwd, env, confine }: Command): Launch {
-    const readable = [...(confine?.readable ?? []), cwd].filter(
-      (path) => path !== '/' && !isSystemPath(realPathOf(path)),
-    );
+  #launchWith(bwrap: string, command: Command): Launch {
+    const { argv, cwd, env, walled } = command;
+    const { options, inMemory } = walled ? toolLayout(walled.writable) : programLayout(command);
+    // A read-only mount does not stop a connection to a Unix socket, and a tool sees them all.
+    const sideInput = walled && socketFilter();
     const variables = Object.entries(env).flatMap(([name, value]) =>
       value === undefined ? [] : ['--setenv', name, value],
     );
@@ -74,11 +60,9 @@ export class BubblewrapRunner implements Runner {
       argv: [
         bwrap,
         ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
-        ...systemMounts(),
-        ...['--proc', '/proc', '--dev', '/dev', '--size', TMP_BYTES, '--tmpfs', '/tmp'],
-        ...bind('--ro-bind-try', readable),
-        ...bind('--bind', confine?.writable ?? []),
-        ...['--remount-ro', '/', '--chdir', cwd],
+        ...options,
+        ...(sideInput ? ['--seccomp', '3'] : []),
+        ...['--chdir', cwd],
         // Set inside only: LD_PRELOAD and its kind must not reach bwrap itself.
         ...variables,
         '--',
@@ -87,6 +71,8 @@ export class BubblewrapRunner implements Runner {
       cwd: '/',
       env: {},
       confinement: ['no network', 'no writes outside its own folders'],
+      inMemory,
+      sideInput,
       hidesSignals: true,
       failedToStart: (_, stderr) => stderr.startsWith('bwrap: '),
     };

@@ -23,10 +23,10 @@ export interface ContainerSettings {
   env: NodeJS.ProcessEnv;
 }
 
-function mountOption({ path, writable }: Mount): string {
+function mountOption({ path, source = path, writable }: Mount): string {
   // The value is one line of CSV.
   const field = (text: string) => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
-  return `--mount=${['type=bind', `source=${path}`, `target=${toGuest(path, platform)}`, ...(writable ? [] : ['readonly'])].map(field).join(',')}`;
+  return `--mount=${['type=bind', `source=${source}`, `target=${toGuest(path, platform)}`, ...(writable ? [] : ['readonly'])].map(field).join(',')}`;
 }
 
 export const buildCommand = (engine: string, image: string, toolboxFolder: string): string =>
@@ -62,6 +62,10 @@ export class ContainerRunner implements Guest {
     if (exitCode === 0) return { name: engine, ok: true, detail: `the image ${image} is ${stdout.toString().trim()}` };
     const detail = `the image ${image} cannot be used: ${stderr.toString().trim().split('\n')[0]}`;
     return { name: engine, ok: false, detail, fix: buildCommand(engine, image, toolboxFolder) };
+  }
+
+  discardsBy(): 'copy' {
+    return 'copy';
   }
 
   launch(command: Command): Launch {

@@ -8,6 +8,8 @@ const SYSTEM_PATH = /^\/((usr|bin|sbin|lib\w*|etc|dev|proc|sys|run)(\/.*)?|tmp|v
 
 export interface Mount {
   path: string;
+  /** What is shown at `path`, where that is not the folder itself. */
+  source?: string;
   writable: boolean;
 }
 
@@ -26,12 +28,21 @@ function foldersNamedBy({ argv, cwd }: Command): string[] {
 export function mountsFor(command: Command, ownFolders: string[]): Mount[] {
   const { confine, cwd } = command;
   const usable = (paths: string[]) => [...new Set(paths)].filter((path) => !SYSTEM_PATH.test(path) && statOf(path));
-  const writable = usable(confine?.writable ?? ownFolders);
+  const writable = usable((confine ?? command.walled)?.writable ?? ownFolders);
   const readable = usable([cwd, ...(confine ? (confine.readable ?? []) : foldersNamedBy(command))]);
+  const copies = (command.views ?? []).flatMap((view) =>
+    'copy' in view && !SYSTEM_PATH.test(view.path) ? [view] : [],
+  );
   const isCovered = (path: string) =>
-    [...writable, ...readable.filter((other) => other !== path)].some((folder) => isInside(path, folder));
+    [...writable, ...copies.map((view) => view.path), ...readable.filter((other) => other !== path)].some((folder) =>
+      isInside(path, folder),
+    );
   return [
     ...readable.filter((path) => !isCovered(path)).map((path) => ({ path, writable: false })),
+    ...copies.flatMap(({ path, copy, leftOut }) => [
+      { path, source: copy, writable: true },
+      ...leftOut.filter((part) => !writable.includes(part)).map((part) => ({ path: part, writable: false })),
+    ]),
     ...writable.map((path) => ({ path, writable: true })),
   ];
 }

@@ -1,5 +1,6 @@
 import type { Check } from '../../plugin/manifest.ts';
-import type { Confinement } from '../../plugin/process.ts';
+import type { Confinement, ExecOptions } from '../../plugin/process.ts';
+import type { View } from '../overlays.ts';
 import type { Ending, Spawned } from '../spawn.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -10,11 +11,18 @@ export interface Command {
   env: Environment;
   timeoutS: number;
   confine?: Confinement;
+  /** How each of `confine.overlaid` is shown. */
+  views?: View[];
+  walled?: ExecOptions['walled'];
 }
 
 export interface Launch extends Pick<Command, 'argv' | 'cwd' | 'env'> {
   /** What holds for this launch, for the record. */
   confinement: string[];
+  /** Folders in the sandbox whose files take memory. */
+  inMemory?: string[];
+  /** What the launcher reads from descriptor 3. */
+  sideInput?: Uint8Array;
   /** The launcher turns a death by signal into exit code 128 + n. */
   hidesSignals?: boolean;
   /** Tells the launcher's own failure from the program's. */
@@ -29,6 +37,8 @@ export interface Runner {
   /** Whether it works on this machine, proved by running something. */
   check(): Promise<Check>;
   launch(command: Command): Launch;
+  /** How it can throw away a program's writes. One that cannot has no such member. */
+  discardsBy?(): 'overlay' | 'copy';
 }
 
 /** Runs a quick command on this machine. */

@@ -98,6 +98,11 @@ export class Runners {
     throw toolFailure('UNAVAILABLE', `The config requires a sandbox, but ${detail}.`, fix);
   }
 
+  /** Where this machine runs a tool that carries an untrusted project's flags. */
+  async walling(): Promise<Runner> {
+    return this.#settings.sandbox !== 'off' && (await this.#sandbox.check()).ok ? this.#sandbox : localRunner;
+  }
+
   async check(): Promise<Check[]> {
     const build = buildCommand('docker', DEFAULT_IMAGE, this.#settings.toolboxFolder);
     const unused = {

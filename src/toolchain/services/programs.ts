@@ -1,5 +1,5 @@
 import type { Slot } from '../../plugin/context.ts';
-import type { ExecOptions, ExecResult } from '../../plugin/process.ts';
+import type { Confinement, ExecOptions, ExecResult } from '../../plugin/process.ts';
 import type { PairInput, ProgramInput } from '../arguments.ts';
 import type { BuildStep, Compiler, Output } from '../compiler.ts';
 import type { Diagnostic } from '../diagnostic.ts';
@@ -34,7 +34,9 @@ export interface Run extends ExecResult {
   passed?: boolean;
 }
 
-export interface RunOptions extends Pick<ExecOptions, 'timeoutS' | 'weight' | 'quiet' | 'signal' | 'maxOutputBytes'> {
+export interface RunOptions
+  extends Pick<ExecOptions, 'timeoutS' | 'weight' | 'quiet' | 'signal' | 'maxOutputBytes' | 'waitsForChildren'>,
+    Pick<Confinement, 'unwatched'> {
   /** A command that runs the program, such as valgrind and its options. */
   through?: string[];
   /** Laid over the program's own. */
@@ -83,7 +85,7 @@ export interface Programs {
     output: Exclude<Output, 'executable'>,
     options?: BuildOptions,
   ): Promise<Build>;
-  /** Runs it once, confined, in a fresh folder unless it has one of its own. Throws if its build failed. */
+  /** Runs it once, confined, in its own folder or a fresh copy of what lies beside its source. Throws if its build failed. */
   run(built: BuiltProgram, options?: RunOptions): Promise<Run>;
   /** As `run`, but a timeout is believed only if it happens again with the machine to itself. */
   runConfirmingHang(built: BuiltProgram, options?: RunOptions): Promise<Run>;
