@@ -30,17 +30,20 @@ needs('bwrap', '/usr/bin/perl')('it cannot connect to a socket that it sees', as
   listener.close();
 });
 
-needs('clang-19', 'clang++-19')("it starts where it is installed, in the same mode, without the project's part of PATH", async () => {
-  const cwd = folder({ 'bin/.keep': '' });
-  symlinkSync(locate('clang-19'), join(cwd, 'bin/clang++-19'));
-  const started = await walled([join(cwd, 'bin/clang++-19'), '-no-canonical-prefixes', '-###', '/dev/null'], { cwd });
-  expect(started.stderr).toContain('-lstdc++');
-  expect(started.stderr).not.toContain(cwd);
-  const env = { PATH: `.::${cwd}/bin:/usr/bin:/bin`, LD_LIBRARY_PATH: ':/usr/lib' };
-  expect((await walled(['/bin/sh', '-c', 'echo $PATH $LD_LIBRARY_PATH'], { cwd, env })).stdout).toBe(
-    '/usr/bin:/bin /usr/lib\n',
-  );
-});
+needs('clang-19', 'clang++-19')(
+  "it starts where it is installed, in the same mode, without the project's part of PATH",
+  async () => {
+    const cwd = folder({ 'bin/.keep': '' });
+    symlinkSync(locate('clang-19'), join(cwd, 'bin/clang++-19'));
+    const started = await walled([join(cwd, 'bin/clang++-19'), '-no-canonical-prefixes', '-###', '/dev/null'], { cwd });
+    expect(started.stderr).toContain('-lstdc++');
+    expect(started.stderr).not.toContain(cwd);
+    const env = { PATH: `.::${cwd}/bin:/usr/bin:/bin`, LD_LIBRARY_PATH: ':/usr/lib' };
+    expect((await walled(['/bin/sh', '-c', 'echo $PATH $LD_LIBRARY_PATH'], { cwd, env })).stdout).toBe(
+      '/usr/bin:/bin /usr/lib\n',
+    );
+  },
+);
 
 needs('bwrap')("an untrusted project's compiler is behind the wall, and a loose file's is not", async () => {
   const marks = folder();
