@@ -1,10 +1,10 @@
 import { tmpdir, userInfo } from 'node:os';
-import { isAbsolute } from 'node:path';
+import { isAbsolute, sep } from 'node:path';
 import { isInside, realPathOf } from './paths.ts';
 
 /** An empty or relative HOME would make the working folder the user's own, so it counts as unset. */
 export function homeFolder(): string | undefined {
-  const named = process.env[process.platform === 'win32' ? 'USERPROFILE' : 'HOME'];
+  const named = process.env[sep === '/' ? 'HOME' : 'USERPROFILE'];
   if (named && isAbsolute(named)) return named;
   try {
     const { homedir } = userInfo();

@@ -52,11 +52,11 @@ needs('bwrap')("an untrusted project's compiler is behind the wall, and a loose 
     'my-gcc',
   );
   const source = { 'a.c': 'int main(void) { return 7; }' };
-  const database = JSON.stringify([{ directory: '.', file: 'a.c', arguments: [compiler, '-c', 'a.c'] }]);
+  const database = JSON.stringify([{ directory: '..', file: 'a.c', arguments: [compiler, '-c', 'a.c'] }]);
   const project = await call(
     'compile',
     { file: 'a.c' },
-    { cwd: folder({ ...source, 'compile_commands.json': database }) },
+    { cwd: folder({ ...source, 'build/compile_commands.json': database }) },
   );
   expect([project.status, project.runner.name, readdirSync(marks)]).toEqual(['ok', 'bubblewrap', []]);
   await call('compile', { file: 'a.c', compiler }, { cwd: folder(source) });
