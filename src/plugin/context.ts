@@ -58,6 +58,9 @@ export interface HostInfo {
   /** Commands that run another target's programs, by target triple or instruction set. */
   emulators: Record<string, string[]>;
   limits: Limits;
+  /** From trusted config, for the project at `projectRoot`. */
+  buildCommand?: string;
+  testCommand?: string;
 }
 
 export interface LedgerQuery {
@@ -89,8 +92,11 @@ export interface Ledger {
   viewPath(evidenceId: string, view: string): string;
   /** Stores a finished record that was made elsewhere. */
   add(record: EvidenceRecord, views: ReadonlyMap<string, Uint8Array>): void;
-  /** These records and all that they rest on, each after what it cites. Ids that the ledger lacks go into `missing`. */
-  withAncestors(evidenceIds: string[]): { records: EvidenceRecord[]; missing: string[] };
+  /**
+   * These records and all that they rest on, each after what it cites. Ids that the ledger lacks go into `missing`.
+   * Those that cannot be read go into `damaged`.
+   */
+  withAncestors(evidenceIds: string[]): { records: EvidenceRecord[]; missing: string[]; damaged?: string[] };
   /** Where a path of this record's is on this machine. An imported record reaches only what came with it. */
   localPath(record: EvidenceRecord, path: string): string;
   /** The bytes of an input file, if they are still the ones that the record saw. */
@@ -115,6 +121,8 @@ export interface HostReport {
   plugins: PluginReport[];
   runners: Check[];
   configFiles: string[];
+  /** The state folder, and how much of it is this project's ledger and side builds. */
+  state?: { folder: string; bytes: number; ledgerBytes: number; buildBytes: number; isWhole: boolean };
 }
 
 /** A plugin's only way to the host. One is made for each call. */

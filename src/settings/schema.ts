@@ -19,6 +19,8 @@ export const configSchema = z.strictObject({
     .record(z.string(), z.union([z.string(), z.array(z.string())]))
     .optional()
     .describe("The command that runs another target's programs, by target triple or instruction set"),
+  buildCommand: z.string().optional().describe('Builds the project, such as "make all". Words joined by &&, no shell'),
+  testCommand: z.string().optional().describe('Runs its tests, such as "make check"'),
   sandbox: z.enum(['auto', 'require', 'off']).optional().describe('Whether programs under test run inside bubblewrap'),
   runner: z
     .enum(['local', 'docker', 'podman', 'wsl'])

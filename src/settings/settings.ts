@@ -160,6 +160,8 @@ export async function loadSettings(overrides: Overrides = {}): Promise<Settings>
       readOnly: overrides.readOnly || (config.readOnly ?? false),
       emulators: Object.fromEntries(emulators),
       limits,
+      buildCommand: config.buildCommand,
+      testCommand: config.testCommand,
     },
     env,
     home,

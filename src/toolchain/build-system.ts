@@ -1,7 +1,7 @@
 import type { MaybePromise } from '../plugin/manifest.ts';
 import type { Compiler } from './compiler.ts';
 import type { Diagnostic } from './diagnostic.ts';
-import type { RunSettings } from './program.ts';
+import type { Language, RunSettings } from './program.ts';
 import type { CompileCommand, ProjectProgram, ProjectProvider, ProjectRequest } from './project.ts';
 import type { TestList, TestRun, TestRunRequest, TestSelection } from './tests.ts';
 
@@ -20,6 +20,8 @@ export interface ProjectPlace {
   buildDir?: string;
   configuration?: string;
   preset?: string;
+  /** Which of the provider's names the call gave, if it gave one. */
+  buildSystem?: string;
   buildCommand?: string;
   testCommand?: string;
   /** Call it with each path before reading it, so that a cached answer is dropped when that path changes. */
@@ -53,6 +55,8 @@ export interface BuildRequest {
   targets?: string[];
   configureOnly?: boolean;
   generator?: string;
+  /** The build system's own name for a set of targets and options. */
+  buildPreset?: string;
   /** The build system's own options. */
   variables?: Record<string, string>;
 }
@@ -83,6 +87,8 @@ export interface VariantRecipe {
   env?: Record<string, string>;
   /** Build the sources as of this git revision. */
   revision?: string;
+  /** Where the owner has chosen no configuration, build as for release. */
+  optimised?: boolean;
 }
 
 /** A test, or a target on its own, that is built and ready to run. */
@@ -92,7 +98,7 @@ export interface Runnable {
   /** Absent when the program is not there. */
   path?: string;
   run: Partial<RunSettings>;
-  /** The project's targets that it is known to run. */
+  /** The project's targets that it is known to run. A script's may be known only once it has run. */
   targets: string[];
 }
 
@@ -114,6 +120,21 @@ export interface Workload {
   doubt?: string;
 }
 
+/** One output of a build, and what it is made from. Paths are absolute. */
+export type BuildNode =
+  | { type: 'object'; output: string; command: CompileCommand }
+  | {
+      type: Exclude<ProjectTarget['type'], 'other'>;
+      output: string;
+      /** Of its target. */
+      name: string;
+      /** The outputs of other nodes, and any other files that are linked. */
+      inputs: string[];
+      /** Without its inputs and its output. Relative paths in them start from `directory`. */
+      linkFlags: string[];
+      directory: string;
+    };
+
 /** What can be read of a build without running anything of the project's. */
 export interface BuildModel {
   /** Every compilation of the project's own files, or just those of one absolute path. */
@@ -126,9 +147,18 @@ export interface Variant extends BuildModel {
   buildDir: string;
   /** The checkout, or its copy at the revision. */
   sourceDir: string;
+  /** Where the compiler really ran, if on a copy of `sourceDir`. Commands and debug information name `sourceDir`. */
+  builtIn?: string;
   build(targets?: string[]): Promise<ProjectBuild>;
   /** Builds what these tests or this target need, and says how to run each. */
   workload(request: WorkloadRequest): Promise<Workload>;
+}
+
+/** Targets and whole programs, worked out from a build's nodes. */
+export interface LinkModel extends BuildModel {
+  /** A target as a program. `run` is how to run it. Throws NOT_FOUND with the targets' names. */
+  programOf(target: string, request: ProjectRequest, run?: Partial<RunSettings>): ProgramChoice;
+  programAround(compilation: Compilation, request: ProjectRequest): Promise<ProjectProgram | undefined>;
 }
 
 /** An operation that a build system cannot do throws UNAVAILABLE, with a next step that works. */
@@ -140,6 +170,8 @@ export interface Project extends BuildModel {
   database?: string;
   /** The C++ or C compiler that it is configured with, as a path or a name. */
   driver?: string;
+  /** What it is written in, where that is not C or C++. */
+  language?: Language;
   /** Why what is read from the build folder may be out of date. */
   staleness?(): string | undefined;
   /** What to do about a file that has no command, where there is something. */
@@ -160,16 +192,27 @@ export interface Project extends BuildModel {
 export interface BuildSystem extends ProjectProvider {
   /** What `buildSystem` calls it. */
   name: string;
+  /** Other names that select it. */
+  aliases?: string[];
+  /** It takes `buildCommand` and `testCommand`, and with those can build any folder. */
+  takesCommands?: boolean;
   /** Of several that claim a folder, the lowest wins. */
   rank: number;
   /** Names of files, any of which makes a folder the top of a project's sources. */
   sourceMarks: string[];
-  /** Likewise for a configured build folder. */
+  /** Likewise for a configured build folder. With none, it is opened on its sources, and `resolve` is asked itself. */
   buildMarks: string[];
   /** These make a folder that the user names a build folder, and are never searched for. */
   partMarks?: string[];
   /** It only reads what another build system wrote. */
   readsOnly?: boolean;
+  /** Build folders that the sources' own files name, wherever they lie. They need not exist. */
+  namedBuilds?(sourceDir: string, watch?: (path: string) => void): string[];
+  /**
+   * Where it keeps its own build of these sources, outside them, made or not. With this it is also opened on the
+   * sources alone. A folder of the owner's comes before this one.
+   */
+  keptBuild?(sourceDir: string): string;
   describeBuild(buildDir: string, watch?: (path: string) => void): Pick<BuildFolder, 'sourceDir' | 'configurations'>;
   open(place: ProjectPlace): MaybePromise<Project>;
 }

@@ -13,10 +13,13 @@ import { resolveTyped } from '../../../src/util/paths.ts';
 import { isFile } from '../../../src/util/signature.ts';
 import { Chooser, locateFile } from './choose.ts';
 import { openDatabase } from './database.ts';
+import { linkModel } from './link-model.ts';
+import { choosePlace, noteForeign } from './place.ts';
 import { guardedSystem, isBuildSystem } from './providers.ts';
 import { explainUnknown, type OpenBuild, resolveAmong } from './resolve.ts';
 import { FolderSearch } from './search.ts';
 import { sideFolderOf } from './side-folder.ts';
+import { inRounds, selectTests } from './test-runs.ts';
 
 class Finder implements ProjectFinder {
   readonly #ctx: Context<unknown>;
@@ -33,7 +36,10 @@ class Finder implements ProjectFinder {
     this.#ctx = ctx;
     this.#systems = systems.map(({ system }) => system).sort((a, b) => a.rank - b.rank);
     this.#switchedOff = new Set(systems.flatMap(({ system, switchedOff }) => (switchedOff ? [system] : [])));
-    this.#resolvers = provisions.filter((provision) => !isBuildSystem(provision));
+    this.#resolvers = provisions.filter(
+      (provision) =>
+        !isBuildSystem(provision) || (provision.provider.buildMarks.length === 0 && !provision.switchedOff),
+    );
     this.#configured = provisions.flatMap(({ provider }) =>
       Array.isArray(provider.buildDirs) ? provider.buildDirs : [],
     );
@@ -44,7 +50,7 @@ class Finder implements ProjectFinder {
   }
 
   open: ProjectFinder['open'] = async (choice, opening = {}) => {
-    const { system, place } = this.#chooser().choose(choice, opening);
+    const { system, place } = choosePlace(this.#ctx, this.#chooser(), choice, opening);
     return system.open(place);
   };
 
@@ -63,17 +69,29 @@ class Finder implements ProjectFinder {
 
   openDatabase = openDatabase;
 
+  linkModel: ProjectFinder['linkModel'] = (nodes, build) => linkModel(this.#ctx, nodes, build);
+
+  selectTests: ProjectFinder['selectTests'] = (tests, selection, failed) =>
+    selectTests(this.#ctx, tests, selection, failed);
+
+  inRounds: ProjectFinder['inRounds'] = (repeat, round) => inRounds(this.#ctx, repeat, round);
+
   async #buildsFor(request: ProjectRequest, watch: Watch, only: string | undefined): Promise<OpenBuild[]> {
     const file = request.file && resolveTyped(this.#ctx.host.cwd, request.file);
     if (file && !isFile(file)) watch(dirname(file));
     const chooser = this.#chooser(watch);
     const near = { file, projectDir: request.projectDir && resolveTyped(this.#ctx.host.cwd, request.projectDir) };
-    const folders = request.buildDir ? [chooser.buildDir(request, near)] : chooser.known(near);
+    const folders = request.buildDir
+      ? [chooser.buildDir(request, near)]
+      : chooser.search.ownersFirst(chooser.known(near));
     const builds: OpenBuild[] = [];
     for (const buildDir of folders) {
       const system = chooser.search.ownerOf(buildDir);
       if (!system) this.#ctx.noteLimitation(`${buildDir} is not configured, so it was passed over.`);
       if (!system || this.#switchedOff.has(system) || (only ?? system.name) !== system.name) continue;
+      const foreign = chooser.search.foreignSourceOf(buildDir);
+      if (foreign) noteForeign(this.#ctx, buildDir, foreign, Boolean(request.buildDir));
+      if (foreign && !request.buildDir) continue;
       const { sourceDir = dirname(buildDir) } = chooser.search.describe(buildDir);
       builds.push(
         (await system.open({ sourceDir, buildDir, configuration: request.configuration, watch })) as OpenBuild,

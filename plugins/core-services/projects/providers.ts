@@ -10,19 +10,26 @@ export function isBuildSystem(provision: Provision<ProjectProvider>): provision 
 
 /** A build system whose faults name its plugin. Every search describes folders, so a fault there must stop no call. */
 export function guardedSystem(ctx: Context<unknown>, { plugin, provider }: Provision<BuildSystem>): BuildSystem {
-  const { name, rank, sourceMarks, buildMarks, partMarks, readsOnly } = provider;
+  const { name, aliases, rank, sourceMarks, buildMarks, partMarks, readsOnly, takesCommands } = provider;
   const blame = (what: string, error: unknown) => `The plugin ${plugin} failed to ${what}: ${messageOf(error)}`;
+  function orElse<Value>(what: string, ask: () => Value, fallback: Value): Value {
+    try {
+      return ask();
+    } catch (error) {
+      ctx.noteLimitation(blame(what, error));
+      return fallback;
+    }
+  }
   return {
-    ...{ name, rank, sourceMarks, buildMarks, partMarks, readsOnly },
+    ...{ name, aliases, rank, sourceMarks, buildMarks, partMarks, readsOnly, takesCommands },
     resolve: (request, dependsOn) => provider.resolve(request, dependsOn),
-    describeBuild(buildDir, watch) {
-      try {
-        return provider.describeBuild(buildDir, watch);
-      } catch (error) {
-        ctx.noteLimitation(blame(`read ${buildDir}`, error));
-        return { configurations: [] };
-      }
-    },
+    describeBuild: (buildDir, watch) =>
+      orElse(`read ${buildDir}`, () => provider.describeBuild(buildDir, watch), { configurations: [] }),
+    namedBuilds: (sourceDir, watch) =>
+      orElse(`read ${sourceDir}`, () => provider.namedBuilds?.(sourceDir, watch) ?? [], []),
+    keptBuild:
+      provider.keptBuild &&
+      ((sourceDir) => orElse(`find its build of ${sourceDir}`, () => provider.keptBuild?.(sourceDir) ?? '', '')),
     async open(place) {
       try {
         return await provider.open(place);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
 import type { BuildFolder, BuildSystem } from 'ce-kit/toolchain';
 import type { Watch } from '../../../src/util/file-memo.ts';
-import { isInside, realPathOf } from '../../../src/util/paths.ts';
+import { findRepository, isInside, realPathOf, upwardFrom } from '../../../src/util/paths.ts';
 import { isSamePath } from '../../../src/util/same-path.ts';
 import { statOf } from '../../../src/util/signature.ts';
 
@@ -40,7 +40,48 @@ export class FolderSearch {
 
   /** The build systems whose sources start here. */
   claimantsOf(folder: string): BuildSystem[] {
-    return this.systems.filter(({ sourceMarks }) => this.#holds(folder, sourceMarks));
+    const claimants = this.systems.filter(({ sourceMarks }) => this.#holds(folder, sourceMarks));
+    const owner = claimants.length > 0 ? this.ownerOf(folder) : undefined;
+    // A generator leaves a Makefile in its build folder.
+    return owner && !owner.readsOnly ? claimants.filter(({ takesCommands }) => !takesCommands) : claimants;
+  }
+
+  /** Whether a provider keeps this folder for itself, outside the sources. */
+  isKept(buildDir: string): boolean {
+    const keptBuild = this.ownerOf(buildDir)?.keptBuild;
+    const sourceDir = keptBuild && this.describe(buildDir).sourceDir;
+    return Boolean(sourceDir && keptBuild(sourceDir) === buildDir);
+  }
+
+  /**
+   * The sources that a build folder was configured from, when they are not those of the checkout that it lies in, or of
+   * `projectDir`. Its commands and tests then name another checkout's files.
+   */
+  foreignSourceOf(buildDir: string, projectDir?: string): string | undefined {
+    const { sourceDir } = this.describe(buildDir);
+    if (!sourceDir || this.isKept(buildDir)) return undefined;
+    const source = realPathOf(sourceDir);
+    const start = realPathOf(projectDir ?? buildDir);
+    const repository = findRepository(start);
+    const marks = this.ownerOf(buildDir)?.sourceMarks ?? [];
+    const isTop = (folder: string) =>
+      isInside(folder, repository ?? folder) &&
+      !((statOf(folder)?.mode ?? 0) & STICKY) &&
+      marks.some((mark) => existsSync(join(folder, mark)));
+    const top = projectDir ? start : [...upwardFrom(start)].find(isTop);
+    if (!top || isInside(source, top)) return undefined;
+    // A work tree may lie inside the checkout that it was made from.
+    const isPartOfIt = isInside(top, source) && (!repository || isInside(source, repository));
+    return isPartOfIt ? undefined : sourceDir;
+  }
+
+  /** Those that providers keep, or that the sources' own files name. */
+  #buildsKnownTo(sourceDir: string, claimants: BuildSystem[]): string[] {
+    const named = claimants.flatMap((system) => system.namedBuilds?.(sourceDir, this.#watch) ?? []);
+    const keepers = this.systems.filter((system) => system.takesCommands || claimants.includes(system));
+    return [...named, ...keepers.flatMap((system) => system.keptBuild?.(sourceDir) || [])].filter(
+      (folder) => this.#isBuild(folder) && isSamePath(this.describe(folder).sourceDir ?? '', sourceDir),
+    );
   }
 
   describe(buildDir: string): BuildFolder {
@@ -90,9 +131,10 @@ export class FolderSearch {
         // Anyone can leave a build folder in /tmp.
         if (folder !== start && (statOf(folder)?.mode ?? 0) & STICKY) break;
         if (this.#isBuild(folder)) found.push(folder);
-        if (this.claimantsOf(folder).length > 0)
-          found.push(...this.#buildsUnder(folder), ...this.#buildsBeside(folder));
+        const claimants = this.claimantsOf(folder);
+        if (claimants.length > 0) found.push(...this.#buildsUnder(folder), ...this.#buildsBeside(folder));
         else if (this.#isBuild(join(folder, 'build'))) found.push(join(folder, 'build'));
+        found.push(...this.#buildsKnownTo(folder, claimants));
         if (existsSync(join(folder, '.git'))) break;
       }
     }
@@ -108,6 +150,14 @@ export class FolderSearch {
   buildsOf(sourceDir: string, folders: string[]): string[] {
     const top = realPathOf(sourceDir);
     return folders.filter((folder) => isInside(realPathOf(this.describe(folder).sourceDir ?? folder), top));
+  }
+
+  /** A provider's kept build counts only while the owner has none, and the nearest only. */
+  ownersFirst(folders: string[]): string[] {
+    const kept = folders.length > 1 ? folders.filter((folder) => this.isKept(folder)) : [];
+    if (kept.length === 0) return folders;
+    const owners = folders.filter((folder) => !kept.includes(folder));
+    return owners.some((folder) => !this.ownerOf(folder)?.readsOnly) ? owners : [...owners, ...kept.slice(0, 1)];
   }
 
   /** Editors want a link to the compile database at the top of the project. The build folder is where the link leads. */

@@ -1,7 +1,8 @@
 import type { Slot } from '../../plugin/context.ts';
-import type { BuildFolder, Project, VariantRecipe } from '../build-system.ts';
+import type { BuildFolder, BuildNode, LinkModel, Project, VariantRecipe } from '../build-system.ts';
 import type { CompileDatabase } from '../compile-database.ts';
 import type { ProjectProgram, ProjectRequest } from '../project.ts';
+import type { ProjectTest, TestList, TestRun, TestSelection } from '../tests.ts';
 
 /** How every tool is told which project it works on. Paths are as the user gave them. */
 export interface ProjectChoice {
@@ -51,6 +52,17 @@ export interface ProjectFinder {
   locate(file: string, folder: Pick<BuildFolder, 'buildDir' | 'sourceDir'>): string;
   /** The index of a compile_commands.json, if the file is there. It is read again only when it changes. */
   openDatabase(path: string, watch?: (path: string) => void): Promise<CompileDatabase | undefined>;
+
+  /** For a provider that knows what its build compiles and links. */
+  linkModel(nodes: BuildNode[], build: { buildDir: string; sourceDir: string; configuration?: string }): LinkModel;
+  /** For a provider with no selection of its own. `failed` names those that failed last time. */
+  selectTests(
+    tests: ProjectTest[],
+    selection: TestSelection,
+    failed?: string[],
+  ): Pick<TestList, 'tests' | 'unknownNames'>;
+  /** Runs a round `repeat` times, and gives each test's first failure and the flaky ones. */
+  inRounds(repeat: number, round: () => Promise<TestRun['results']>): Promise<Pick<TestRun, 'results' | 'flaky'>>;
 }
 
 export const PROJECT_FINDER: Slot<ProjectFinder> = { name: 'project-finder' };
