@@ -153,7 +153,7 @@ class Graph {
   programOf: LinkModel['programOf'] = (name, request, run) => {
     const { buildDir, configuration } = this.#where;
     const target = this.#named(name);
-    if (request.whole && target.type !== 'executable')
+    if (request.whole && !request.asLibrary && target.type !== 'executable')
       throw toolFailure('INVALID_INPUT', `${name} is not an executable.`, 'Name a test, or a program that links it.');
     const command = this.#commandsOf(target)[0] ?? { file: '', directory: buildDir, argv: [] };
     return { buildDir, configuration, target: target.name, command, finish: () => this.#finish(target, request, run) };
