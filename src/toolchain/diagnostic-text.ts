@@ -13,5 +13,5 @@ export const parseDiagnostics = (output: string, directory?: string): Diagnostic
 export function formatDiagnostic({ origin, file, line, column, severity, message, flag, fix }: Diagnostic): string {
   const isElsewhere = origin && (origin.file !== file || origin.line !== line);
   const place = (isElsewhere ? [origin.file, origin.line] : [file, line, column]).filter(Boolean).join(':');
-  return `${place && `${place}: `}${severity}: ${message}${flag ? ` [${flag}]` : ''}${fix ? `. ${fix}` : ''}`;
+  return `${place && `${place}: `}${severity}: ${message}${flag ? ` [${flag}]` : ''}${fix ? `. Fix: ${fix}` : ''}`;
 }

@@ -42,6 +42,8 @@ export function answerOf(ctx: Context<unknown>, input: CompileInput, compiled: C
       ...(err.truncated && { stderrTruncated: true, stderrTotalLines: err.total }),
     };
   };
+  const messages = streams(compiled, '');
+  if (!messages.stderrTruncated && diagnostics.some(({ folded }) => folded)) ctx.saveView('stderr', compiled.stderr);
   const asm =
     shown?.text === undefined
       ? undefined
@@ -57,12 +59,12 @@ export function answerOf(ctx: Context<unknown>, input: CompileInput, compiled: C
       crashed: crash !== undefined,
       crashSignature: crash,
       compileTimeMs,
-      ...(asm && { asm: asm.text, asmTruncated: asm.truncated, asmTotalLines: asm.total }),
+      ...(asm && { asm: asm.text, asmTruncated: asm.truncated || shown?.isCut === true, asmTotalLines: asm.total }),
       functions: shown?.functions,
       inlinedInto: shown?.inlinedInto,
       sizes: shown?.sizes,
       diagnostics,
-      ...streams(compiled, ''),
+      ...messages,
       execution: run && { ...run, ...streams(run, 'run-') },
     },
     limitations,

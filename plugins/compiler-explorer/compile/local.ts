@@ -5,6 +5,7 @@ import {
   atLevel,
   type Build,
   chooseFunctions,
+  DIAGNOSTICS,
   type Diagnostic,
   describeBuild,
   describeFailure,
@@ -92,11 +93,14 @@ async function buildOutput(job: Job): Promise<{ build: Build; show(): Promise<Sh
   };
 }
 
-function describe(program: Program, build: Build): Compiled {
+async function describe(ctx: ExplorerContext, program: Program, raw: Build): Promise<Compiled> {
+  const diagnostics = raw.diagnostics.length > 0 ? await (await ctx.use(DIAGNOSTICS)).ofProgram(program, raw) : [];
+  const build = { ...raw, diagnostics };
   const { success, process, crash } = build;
   const tidy = (text: string) => withoutScratch(program, text);
   const placed = (diagnostic: Diagnostic): Diagnostic => ({
     ...diagnostic,
+    origin: diagnostic.origin && { ...diagnostic.origin, file: tidy(diagnostic.origin.file) },
     file: diagnostic.file && tidy(diagnostic.file),
     notes: diagnostic.notes?.map(placed),
   });
@@ -145,15 +149,19 @@ export async function compileLocally(
   ]);
   const linked = executable ?? build;
   const failed = [build, linked].find(({ success }) => !success);
-  if (failed) return describe(program, failed);
+  if (failed) return describe(ctx, program, failed);
 
   if (program.units.length > 1 && !isLinked)
     ctx.noteLimitation(`The output is that of ${basename(program.units[0].file)} alone. Give "file" for another.`);
   const shown = await show();
   if (!input.execute) {
     const paths = isTracked ? await cachePaths(ctx, program, dependencyFile, input.source) : undefined;
-    return { ...describe(program, build), shown, cachePaths: paths };
+    return { ...(await describe(ctx, program, build)), shown, cachePaths: paths };
   }
   const { exitCode, signal, stoppedBy, passed, stdout, stderr } = await programs.run({ program, path: linked.path });
-  return { ...describe(program, linked), shown, run: { exitCode, signal, stoppedBy, passed, stdout, stderr } };
+  return {
+    ...(await describe(ctx, program, linked)),
+    shown,
+    run: { exitCode, signal, stoppedBy, passed, stdout, stderr },
+  };
 }

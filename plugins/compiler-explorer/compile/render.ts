@@ -1,4 +1,5 @@
 import type { Terminal } from 'ce-kit/plugin';
+import { type Diagnostic, formatDiagnostic } from 'ce-kit/toolchain';
 import type { CompileResult } from './schema.ts';
 
 const SOURCE_MARK = /^# (.{1,200}?:\d+):(?: (.*))?$/;
@@ -35,11 +36,20 @@ function renderAssembly(asm: string, terminal: Terminal): string {
     .join('\n');
 }
 
-export function renderCompile({ asm, sizes, stdout, stderr, execution }: CompileResult, terminal: Terminal): string {
+const linesOf = (found: Diagnostic): string[] => [
+  formatDiagnostic(found),
+  ...(found.origin?.text ? [`    ${found.origin.text}`] : []),
+  ...(found.notes ?? []).map((note) => `  ${formatDiagnostic(note)}`),
+];
+
+export function renderCompile(result: CompileResult, terminal: Terminal): string {
+  const { asm, sizes, stdout, stderr = '', execution, diagnostics } = result;
+  // The compiler's own text, with its carets, is the better one until it is long or lacks the cause.
+  const isFolded = diagnostics.some(({ folded, fix }) => folded || fix);
   const titled = (title: string, text = '') => text && `${terminal.bold(title)}\n${text.trimEnd()}`;
   const table = (title: string, rows: { name: string; bytes: number }[] = []) =>
     rows.length > 0 && terminal.table([['bytes', title], ...rows.map(({ name, bytes }) => [String(bytes), name])]);
-  const messages = (stderr ?? '')
+  const messages = (isFolded ? diagnostics.flatMap(linesOf).join('\n') : stderr)
     .replace(/\berror\b(?=[:[])/g, terminal.red('error'))
     .replace(/\bwarning(?=:)/g, terminal.yellow('warning'));
   const isAssembly = asm !== undefined && !/^(;|# \d|define |source_filename)/.test(asm);

@@ -104,6 +104,8 @@ export interface Shown extends Pick<CompileResult, 'functions' | 'inlinedInto' |
   /** To follow "compiled to". */
   what: string;
   text?: string;
+  /** The instance cut `text` short. */
+  isCut?: boolean;
   /** The view that holds all of `text`, if one does. */
   view?: string;
 }
