@@ -29,6 +29,7 @@ function explorerId({ version, instructionSet }: Compiler, language: Language): 
 export const gccTraits = (ctx: Context<unknown>): FamilyTraits => ({
   takesGnuFlags: true,
   debugFlags: ['-g', '-gdwarf-4'],
+  everyTypeFlags: ['-g', '-gdwarf-5', '-fno-eliminate-unused-debug-types', '-femit-class-debug-always'],
   prefixMapOption: '-fmacro-prefix-map',
   warningPass: {
     // Many of its warnings come from passes that a syntax check never reaches.

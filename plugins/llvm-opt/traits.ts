@@ -14,6 +14,8 @@ export const clangTraits = (ctx: Context<unknown>): FamilyTraits => ({
   takesGnuFlags: true,
   // Older valgrind and binutils misread its DWARF 5.
   debugFlags: ['-g', '-gdwarf-4'],
+  // Only DWARF 5 can say that a member is atomic, which may align it further.
+  everyTypeFlags: ['-g', '-gdwarf-5', '-fno-eliminate-unused-debug-types', '-fstandalone-debug'],
   prefixMapOption: '-fmacro-prefix-map',
   quickCrashFlags: ['-fno-crash-diagnostics'],
   warningPass: {

@@ -71,6 +71,8 @@ export interface FamilyTraits {
   takesGnuFlags?: boolean;
   /** For line tables that valgrind and binutils can read. Default: `-g`. */
   debugFlags?: string[];
+  /** For debug information that describes every type in full, used or not. Default: `-g`. */
+  everyTypeFlags?: string[];
   /** Written as `OPTION=FROM=TO`, it changes the paths that a program sees of its own sources. */
   prefixMapOption?: string;
   /** These spare it the work of writing a reproducer when it crashes. */

@@ -1,0 +1,112 @@
+import { resolve } from 'node:path';
+import type { Binary, Context } from 'ce-kit/plugin';
+import { type Compiler, isLibraryFile, type SourceLine, type Unit } from 'ce-kit/toolchain';
+import { type DebugUnit, type Entry, follow, numberOf, textOf } from '../elf/debug-entries.ts';
+import { readLineTables, readParts, visitUnits } from '../elf/file.ts';
+import { isRecord, type Shape, Shapes } from './shapes.ts';
+
+export interface Origin {
+  compiler: Compiler;
+  unit: Unit;
+}
+
+export interface FoundType {
+  shape: Shape;
+  location?: SourceLine;
+  /** A compilation that sees it. Absent for a built file. */
+  origin?: Origin;
+  /** Its language lets the compiler choose the order. */
+  isOrderFree: boolean;
+}
+
+const compact = (name: string): string =>
+  name
+    .replace(/^\s*(struct|class|union)\s+/, '')
+    .replace(/\(anonymous namespace\)::|__cxx11::|__1::|\s/g, '')
+    .replace(/^::/, '');
+
+/** By its whole name or the end of it. A template's bare name means every instance. */
+export function isNamed(name: string, wanted: string): boolean {
+  const [whole, asked] = [compact(name), compact(wanted)];
+  let bare = whole;
+  for (let before = ''; before !== bare; bare = bare.replace(/<[^<>]*>/g, '')) before = bare;
+  return [whole, bare].some((spelt) => `::${spelt}`.endsWith(`::${asked}`));
+}
+
+/** Gathers the distinct types of any number of built files: the user's own, or else those of one name. */
+export class TypeCollector {
+  readonly types = new Map<string, FoundType>();
+  /** The user's own, for a suggestion when the wanted one is not among them. */
+  readonly names = new Set<string>();
+  /** Those that have a part whose size no unit gave. */
+  readonly incomplete = new Set<string>();
+  units = 0;
+  readonly #wanted: string | undefined;
+  /** A compiler describes a class in one unit only, where it can. */
+  readonly #byName = new Map<string, Shape>();
+
+  constructor(wanted: string | undefined) {
+    this.#wanted = wanted;
+  }
+
+  async read(ctx: Context<unknown>, readelf: Binary, path: string, origin?: Origin): Promise<void> {
+    const [[part], tableOf] = await Promise.all([readParts(ctx, readelf, path), readLineTables(ctx, readelf, path)]);
+    if (!part) return;
+    const { machine, isBigEndian } = part;
+    const pass = () =>
+      visitUnits(ctx, readelf, path, (unit) => {
+        const shapes = new Shapes(unit, { machine, isBigEndian }, (name) => this.#byName.get(name));
+        this.#visit(unit, shapes, tableOf(unit)?.files ?? [], origin);
+      });
+    await pass();
+    // What an early unit lacked, a later one may have given.
+    if (!origin && this.units > 1 && this.incomplete.size > 0) await pass();
+  }
+
+  /** The records that a typedef of the wanted name leads to. */
+  #behindTypedefs(unit: DebugUnit, shapes: Shapes, wanted: string): Set<Entry> {
+    const found = new Set<Entry>();
+    for (const entry of unit.entries.values()) {
+      if (entry.tag !== 'typedef' || !isNamed(shapes.nameOf(entry).name, wanted)) continue;
+      const seen = new Set<Entry>();
+      let type: Entry | undefined = entry;
+      while (type && /^(typedef|const_type|volatile_type)$/.test(type.tag) && !seen.has(type)) {
+        seen.add(type);
+        type = follow(unit, type, 'type');
+      }
+      if (type) found.add(type);
+    }
+    return found;
+  }
+
+  #visit(unit: DebugUnit, shapes: Shapes, files: string[], origin: Origin | undefined): void {
+    this.units++;
+    const wanted = this.#wanted;
+    const folder = origin?.unit.directory ?? textOf(unit.root, 'comp_dir') ?? '/';
+    const aliased = wanted ? this.#behindTypedefs(unit, shapes, wanted) : new Set();
+    const isOrderFree = /Rust/.test(unit.root.values.language ?? '');
+    for (const entry of unit.entries.values()) {
+      if (!isRecord(entry)) continue;
+      const { name } = shapes.nameOf(entry);
+      if (!name) continue;
+      const declared = entry.values.decl_file ? entry : follow(unit, entry, 'specification');
+      const [file, line] = [files[numberOf(declared, 'decl_file') ?? -1], numberOf(entry, 'decl_line')];
+      const location = file && line ? { file: resolve(folder, file), line } : undefined;
+      const isOwn = location
+        ? !isLibraryFile(location.file) && !location.file.endsWith('<built-in>')
+        : isOrderFree && !/^((core|alloc|std)::|[&(*])|\{/.test(name);
+      if (isOwn) this.names.add(name);
+      const isChosen = wanted ? aliased.has(entry) || isNamed(name, wanted) : isOwn;
+      const key = JSON.stringify([name, location, numberOf(entry, 'byte_size')]);
+      const lends = !origin && shapes.isCxx && !this.#byName.has(name);
+      if (!lends && (!isChosen || this.types.has(key))) continue;
+      const shape = shapes.shapeOf(entry);
+      if (shape && lends) this.#byName.set(name, shape);
+      if (!isChosen) continue;
+      if (shape) {
+        this.types.set(key, { shape, location, origin, isOrderFree });
+        this.incomplete.delete(name);
+      } else this.incomplete.add(name);
+    }
+  }
+}

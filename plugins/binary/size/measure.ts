@@ -1,0 +1,152 @@
+import { statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import type { Context } from 'ce-kit/plugin';
+import { type Compiler, DEMANGLER, originOf, sourceNameOf } from 'ce-kit/toolchain';
+import { displayPath, realPathOf } from '../../../src/util/paths.ts';
+import type { ElfSymbol, Part, Section } from '../elf/contents.ts';
+import { readParts } from '../elf/file.ts';
+import { readelfFor, requireElf } from '../elf/readelf.ts';
+import { findOwners, type Provenance } from './owners.ts';
+
+export interface BuiltFile {
+  path: string;
+  /** Source files are named from here, so that two checkouts can be compared. */
+  root: string;
+  provenance?: Provenance;
+  compiler?: Compiler;
+}
+
+export interface Item {
+  name: string;
+  bytes: number;
+  section?: string;
+  file?: string;
+  /** The template that it is an instance of, or how many instances a template has. */
+  template?: string;
+  instances?: number;
+}
+
+export interface Sizes {
+  bytes: number;
+  /** By kind of section. */
+  totals: Record<Section['kind'], number>;
+  /** These add up to `bytes`. */
+  sections: Item[];
+  /** Those that take memory, and no room in the file. */
+  zeroFilled: Item[];
+  /** These two add up to the text, data and bss. */
+  files: Item[];
+  symbols: Item[];
+  templates: Item[];
+  isStripped: boolean;
+}
+
+const DEMANGLED_AT_ONCE = 10_000;
+/** An object may give each symbol a section of its own. */
+const PER_SYMBOL = /^((?:\.rela?)?\.(?:text|rodata|data\.rel\.ro|data|bss|tbss|tdata|gcc_except_table))\..*/;
+const NO_FILE = '[no source file]';
+
+const isLoaded = ({ kind }: Section): boolean => kind === 'text' || kind === 'data' || kind === 'bss';
+
+/** Sums those of one name. */
+function summed(items: Iterable<Item>): Item[] {
+  const byName = new Map<string, Item>();
+  for (const item of items) {
+    const known = byName.get(item.name);
+    if (!known) byName.set(item.name, { ...item });
+    else Object.assign(known, { bytes: known.bytes + item.bytes, instances: known.instances && known.instances + 1 });
+  }
+  return [...byName.values()].filter(({ bytes }) => bytes !== 0);
+}
+
+/** Each byte goes to one symbol: an alias or a folded twin gets none. */
+export function withoutOverlaps({ symbols }: Pick<Part, 'symbols'>): ElfSymbol[] {
+  const ends = new Map<Section, number>();
+  // Of two names for the same bytes, the global one and then the plainer one is kept.
+  const inOrder = symbols.toSorted(
+    (a, b) =>
+      a.address - b.address ||
+      b.bytes - a.bytes ||
+      +a.isLocal - +b.isLocal ||
+      a.symbol.length - b.symbol.length ||
+      (a.symbol < b.symbol ? -1 : 1),
+  );
+  return inOrder.flatMap((symbol) => {
+    const [start, end] = [Math.max(symbol.address, ends.get(symbol.section) ?? 0), symbol.address + symbol.bytes];
+    if (end <= start || !isLoaded(symbol.section)) return [];
+    ends.set(symbol.section, end);
+    return end - start === symbol.bytes ? symbol : { ...symbol, bytes: end - start };
+  });
+}
+
+/** A compiler numbers its clones and local statics anew in each build, so they go by their origin. */
+async function namesOf(ctx: Context<unknown>, symbols: ElfSymbol[]): Promise<string[]> {
+  const demangler = await ctx.use(DEMANGLER);
+  const names: string[] = [];
+  for (let start = 0; start < symbols.length; start += DEMANGLED_AT_ONCE) {
+    const origins = symbols
+      .slice(start, start + DEMANGLED_AT_ONCE)
+      .map(({ symbol }) => (/^(\.|DW\.)/.test(symbol) ? symbol : originOf(symbol)));
+    const readable = await demangler.demangle(origins);
+    for (const origin of origins) names.push(readable.get(origin) ?? origin);
+  }
+  return names;
+}
+
+/** `std::vector::push_back` for any instance of it. Angle brackets among the parameters make no template. */
+function templateOf(name: string): string | undefined {
+  const head = name.replaceAll('(anonymous namespace)', '').replace(/operator(<=>|<<=?|<=?(?=\()|\(\))/, 'operator');
+  return /^[^(]*</.test(head) ? sourceNameOf(name) : undefined;
+}
+
+export async function measure(ctx: Context<unknown>, { path, root, provenance, compiler }: BuiltFile): Promise<Sizes> {
+  requireElf(path);
+  const readelf = await readelfFor(ctx, compiler);
+  const parts = await readParts(ctx, readelf, path);
+  const isLinked = parts.every(({ isObject }) => !isObject);
+  const nameOf = ({ name }: Section) =>
+    parts.length > 1 || name.includes('._') ? name.replace(PER_SYMBOL, '$1') : name;
+  const all = parts.flatMap(({ sections }) => [...sections.values()]);
+  const itemOf = (section: Section): Item => ({ name: nameOf(section), bytes: section.bytes });
+
+  const { size: bytes } = statSync(path);
+  const headers = parts.reduce((sum, { headerBytes }) => sum + headerBytes, 0);
+  const stored = all.filter(({ isVirtual }) => !isVirtual).map(itemOf);
+  const rest = stored.reduce((left, section) => left - section.bytes, bytes - headers);
+  const totals = { text: 0, data: 0, bss: 0, debug: 0, symbols: 0, other: 0 };
+  for (const section of all) totals[section.kind] += section.bytes;
+
+  const owned = parts.flatMap(withoutOverlaps);
+  const isLinkedWithDebug = isLinked && totals.debug > 0;
+  await findOwners(ctx, readelf, path, owned, { isLinkedWithDebug, provenance });
+  const shown = new Map<string, string>();
+  for (const { file = '' } of owned)
+    if (!shown.has(file)) shown.set(file, isAbsolute(file) ? displayPath(realPathOf(file), realPathOf(root)) : file);
+  const names = await namesOf(ctx, owned);
+  const unnamed = new Map(all.filter(isLoaded).map((section) => [section, section.bytes]));
+  const named = owned.map(({ section, bytes, file = '' }, index): Item => {
+    unnamed.set(section, (unnamed.get(section) ?? 0) - bytes);
+    return { name: names[index] as string, bytes, section: nameOf(section), file: shown.get(file) || undefined };
+  });
+  const leftOver = [...unnamed].map(
+    ([section, bytes]): Item => ({ name: `[${nameOf(section)}]`, bytes, section: nameOf(section) }),
+  );
+  const symbols = summed([...named, ...leftOver]);
+  for (const symbol of symbols) symbol.template = templateOf(symbol.name);
+  return {
+    bytes,
+    totals,
+    sections: summed([
+      ...stored,
+      { name: '[ELF headers]', bytes: headers },
+      { name: parts[0]?.name ? '[archive index and padding]' : '[padding]', bytes: rest },
+    ]),
+    zeroFilled: summed(all.filter(({ isVirtual }) => isVirtual).map(itemOf)),
+    files: summed([...named, ...leftOver].map(({ file = NO_FILE, bytes }) => ({ name: file, bytes }))),
+    symbols,
+    templates: summed(
+      symbols.flatMap(({ template, bytes }) => (template ? { name: template, bytes, instances: 1 } : [])),
+    ),
+    isStripped: parts.every(({ hasSymbolTable }) => !hasSymbolTable),
+  };
+}
