@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+
 // Code that the bundle would parse at every start and never run.
 const REPLACED = [
   // Messages are in English only.
@@ -9,6 +11,12 @@ const REPLACED = [
     /cosmiconfig[\\/]dist[\\/]loaders\.js$/,
     "for (const kind of ['Js', 'JsSync', 'Ts', 'TsSync', 'Json', 'Yaml']) exports['load' + kind] = () => null;",
   ],
+  // The SDK builds every schema of the protocol as it loads. Marked as pure, those that no server needs are dropped.
+  [
+    /sdk[\\/]dist[\\/]esm[\\/]types\.js$/,
+    (code) =>
+      code.replace(/^((?:export )?const \w+Schema = )(.*?);\n(?=[a-z/])/gms, '$1/* @__PURE__ */ (() => $2)();\n'),
+  ],
 ];
 
 export const trim = {
@@ -16,9 +24,9 @@ export const trim = {
   setup(build) {
     const unmet = new Set(REPLACED.map(([filter]) => filter));
     for (const [filter, contents] of REPLACED)
-      build.onLoad({ filter }, () => {
+      build.onLoad({ filter }, ({ path }) => {
         unmet.delete(filter);
-        return { contents };
+        return { contents: typeof contents === 'string' ? contents : contents(readFileSync(path, 'utf8')) };
       });
     build.onEnd(() => ({ errors: [...unmet].map((filter) => ({ text: `No file matches ${filter}: it has moved.` })) }));
   },
