@@ -13,7 +13,7 @@ import type {
 import { type Signatures, sha256 } from '../util/signature.ts';
 import { evidenceIdOf, isViewName, randomHex, SCHEMA_VERSION } from './ids.ts';
 import type { DiskLedger, ViewContent } from './ledger.ts';
-import { mask, maskText, secretsIn } from './mask.ts';
+import { Masker } from './mask.ts';
 
 const MAX_COMMANDS = 200;
 const STATUS_OF_CODE: Record<string, Status> = {
@@ -46,7 +46,6 @@ export class Draft {
   readonly operation: string;
   readonly evidenceId: string;
   readonly startedAt = Date.now();
-  input: Record<string, unknown> = {};
   /** False once a program has run others that are not known, or a provider has failed. */
   isRepeatable = true;
   readonly views = new Map<string, ViewContent>();
@@ -55,6 +54,8 @@ export class Draft {
   /** The programs used and the folders searched, as they were at the time. */
   readonly watched: Signatures = {};
   readonly #cwd: string;
+  readonly #masker: Masker;
+  #input: Record<string, unknown> = {};
   readonly #viewInfo = new Map<string, ViewInfo>();
   readonly #inputFiles = new Map<string, InputFile>();
   readonly #tools = new Map<string, EvidenceRecord['tools'][number]>();
@@ -67,11 +68,21 @@ export class Draft {
     this.operation = operation;
     this.evidenceId = evidenceIdOf(operation, randomHex());
     this.#cwd = cwd;
+    this.#masker = new Masker(cwd);
+  }
+
+  get input(): Record<string, unknown> {
+    return this.#input;
+  }
+
+  set input(input: Record<string, unknown>) {
+    this.#input = input;
+    this.#masker.learn(input);
   }
 
   saveView(name: string, content: string | Uint8Array): string {
     if (!isViewName(name)) throw new Error(`"${name}" cannot name a view: use letters, digits and ._+- only.`);
-    const bytes = Buffer.from(typeof content === 'string' ? maskText(content, secretsIn(this.input)) : content);
+    const bytes = typeof content === 'string' ? Buffer.from(this.#masker.text(content)) : this.#masker.bytes(content);
     this.views.set(name, bytes);
     this.#viewInfo.set(name, { name, bytes: bytes.length, lines: countLines(bytes) });
     return `evidence:${this.evidenceId}/${name}`;
@@ -87,6 +98,7 @@ export class Draft {
   }
 
   noteCommand(result: ExecResult, { cwd, env, confine, quiet }: ExecOptions): void {
+    this.#masker.learn({ env });
     if (confine || (!this.#runner && result.runner.name !== 'local')) this.#runner = result.runner;
     if (quiet || this.#commands.length >= MAX_COMMANDS) {
       this.#commandsOmitted++;
@@ -149,6 +161,8 @@ export class Draft {
       cached: this.#cached,
       error: outcome.error,
     };
-    return mask(record, secretsIn(this.input));
+    // What names files and programs was found by ce-kit itself, and later calls need it whole.
+    const { inputFiles, tools, views } = record;
+    return { ...this.#masker.value(record), inputFiles, tools, views };
   }
 }

@@ -1,40 +1,110 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { isObject } from '../util/text.ts';
+import { assignmentsIn, isEnvironmentKey, isSecretName, secretsIn } from './secrets.ts';
 
 const MASK = '***';
-const SECRET_NAME =
-  /token(?!s|i[sz])|secret|passw|credential|(^|_)(api_?|private_?|access_?)?key($|_)|(^|_)auth(orization)?($|_)|cookie/i;
 const URL_CREDENTIALS = /(:\/\/)[^\s/@"'\\]{1,256}@/g;
-/** Shorter values, and numbers, would be found all over unrelated text. */
-const SHORTEST_SOUGHT = 6;
 /** A program's own text must stay as it is, or the record could not be replayed. */
 const PROGRAM_TEXT = new Set(['source', 'stdin', 'asm', 'patch']);
+/** These hold names and codes that a secret can only happen to resemble, and that later calls need whole. */
+const NAMING_KEY =
+  /^(evidenceId|jobId|derivedFrom|operation|status|code|kind|verdict|outcome|createdAt|sha256|cwd|compiler|language|target|test|targetTriple|runner)$/;
+const WORD_CHARACTER = /[\w./\\~+-]/;
+const LONGEST_PATH = 1024;
+/** Output that was cut short may end, or begin, inside a secret. So much of either end gives it away. */
+const TELLING_PART = 8;
 
-/** The values in any `env` object of the input whose names look secret. */
-export function secretsIn(value: unknown, key = ''): string[] {
-  if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([name, item]) => {
-    const isSecret = key === 'env' && SECRET_NAME.test(name) && typeof item === 'string';
-    return isSecret && item.length >= SHORTEST_SOUGHT && /\D/.test(item) ? [item] : secretsIn(item, name);
-  });
+type Span = [start: number, end: number];
+
+function* placesOf(part: string, text: string): Generator<number> {
+  for (let at = text.indexOf(part); at !== -1; at = text.indexOf(part, at + 1)) yield at;
 }
 
-export const maskText = (text: string, secrets: string[]): string =>
-  secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+function spansOf(secret: string, text: string): Span[] {
+  // A plain word is also a part of longer ones, as "compile" is of "miscompile".
+  if (/^[a-z]+$/.test(secret))
+    return [...text.matchAll(new RegExp(`(?<![a-z])${secret}(?![a-z])`, 'g'))].map(({ index }) => [
+      index,
+      index + secret.length,
+    ]);
+  const heads = [...placesOf(secret.slice(0, TELLING_PART), text)].map((start): Span => {
+    let length = 0;
+    while (length < secret.length && text[start + length] === secret[length]) length++;
+    return [start, start + length];
+  });
+  const tail = secret.slice(-TELLING_PART);
+  const tails = [...placesOf(tail, text)].map((at): Span => {
+    const end = at + tail.length;
+    let length = 0;
+    while (length < secret.length && text[end - length - 1] === secret.at(-length - 1)) length++;
+    return [end - length, end];
+  });
+  return [...heads, ...tails];
+}
 
-/** A copy with secret variables, their values wherever else they appear, and URL credentials masked. */
-export function mask<Value>(value: Value, secrets: string[], key = ''): Value {
-  if (typeof value === 'string') {
-    const text = maskText(value, secrets);
-    return (
-      PROGRAM_TEXT.has(key) || !text.includes('://') ? text : text.replace(URL_CREDENTIALS, `$1${MASK}@`)
-    ) as Value;
+/** Keeps the secrets of one call out of its record and its views. */
+export class Masker {
+  readonly #cwd: string;
+  readonly #secrets = new Set<string>();
+
+  constructor(cwd: string) {
+    this.#cwd = cwd;
   }
-  if (Array.isArray(value)) return value.map((item) => mask(item, secrets, key)) as Value;
-  if (!isObject(value) || 'toJSON' in value) return value;
-  const isEnvironment = key === 'env' || key === 'environment';
-  const entries = Object.entries(value).map(([name, item]) => [
-    name,
-    isEnvironment && SECRET_NAME.test(name) ? MASK : mask(item, secrets, name),
-  ]);
-  return Object.fromEntries(entries) as Value;
+
+  /** Notes the values of secret variables in an input or a command, so that they are masked wherever else they appear. */
+  learn(value: unknown): void {
+    for (const secret of secretsIn(value)) this.#secrets.add(secret);
+  }
+
+  /** Whether a span is only a part of an evidence id, or of the path of a file that is there. */
+  #isPartOfName(text: string, [start, end]: Span): boolean {
+    let [from, to] = [start, end];
+    while (from > 0 && start - from < LONGEST_PATH && WORD_CHARACTER.test(text.charAt(from - 1))) from--;
+    while (to < text.length && to - end < LONGEST_PATH && WORD_CHARACTER.test(text.charAt(to))) to++;
+    const word = text.slice(from, to).replace(/^-[IL]|\.$/g, '');
+    if (/^ev_\w+_[0-9a-f]{16}(\/|$)/.test(word)) return true;
+    return word.length > end - start && !word.includes('\0') && existsSync(resolve(this.#cwd, word));
+  }
+
+  text(text: string): string {
+    const spans = [...this.#secrets]
+      .flatMap((secret) => spansOf(secret, text))
+      .filter((span) => !this.#isPartOfName(text, span));
+    let [masked, copied] = ['', 0];
+    for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
+      if (start >= copied) masked += text.slice(copied, start) + MASK;
+      copied = Math.max(copied, end);
+    }
+    return masked + text.slice(copied);
+  }
+
+  /** Bytes that are not UTF-8 stay as they are, unless a secret lies among them. */
+  bytes(content: Uint8Array): Buffer {
+    const bytes = Buffer.from(content);
+    const text = this.#secrets.size > 0 ? bytes.toString() : '';
+    const masked = this.text(text);
+    return masked === text ? bytes : Buffer.from(masked);
+  }
+
+  /** A copy with secret variables, their values wherever else they appear, and URL credentials masked. */
+  value<Value>(value: Value, key = ''): Value {
+    if (typeof value === 'string') {
+      let text: string = NAMING_KEY.test(key) ? value : this.text(value);
+      if (isEnvironmentKey(key))
+        for (const { start, end } of assignmentsIn(text).reverse())
+          text = text.slice(0, start) + MASK + text.slice(end);
+      return (
+        PROGRAM_TEXT.has(key) || !text.includes('://') ? text : text.replace(URL_CREDENTIALS, `$1${MASK}@`)
+      ) as Value;
+    }
+    if (Array.isArray(value)) return value.map((item) => this.value(item, key)) as Value;
+    if (!isObject(value) || 'toJSON' in value) return value;
+    const holdsVariables = isEnvironmentKey(key);
+    const entries = Object.entries(value).map(([name, item]) => [
+      name,
+      holdsVariables && isSecretName(name) ? MASK : this.value(item, holdsVariables ? '' : name),
+    ]);
+    return Object.fromEntries(entries) as Value;
+  }
 }

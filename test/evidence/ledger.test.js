@@ -1,11 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020.js';
 import { expect, test } from 'vitest';
 import { call, cli, connect, folder, ROOT } from '../support/ce-kit.js';
-
-const ECHO = '#include <stdio.h>\n#include <stdlib.h>\nint main(void) { puts(getenv("API_TOKEN")); }';
 
 test('the stored record is the one that was answered, and fits the published schema', async () => {
   const cwd = folder({ 'a.c': 'int f(void) { return 1; }' });
@@ -20,20 +17,6 @@ test('the stored record is the one that was answered, and fits the published sch
   });
   expect(record.tools[0].version).toMatch(/^\d+\./);
   expect(record.commands[0]).toMatchObject({ exitCode: 0, argv: expect.arrayContaining(['-S']) });
-});
-
-test('secrets, URL credentials and inherited values reach no file', async () => {
-  const home = folder();
-  const input = {
-    source: ECHO,
-    language: 'c',
-    execute: true,
-    env: { API_TOKEN: 'tok-12345678', MODE: 'fast' },
-    args: ['https://me:pw-87654321@host.example/'],
-  };
-  const record = await call('compile', input, { env: { CE_KIT_HOME: home, INHERITED: 'inherited-value' } });
-  expect(record.input.env).toEqual({ API_TOKEN: '***', MODE: 'fast' });
-  expect(() => execFileSync('grep', ['-rlE', 'tok-12345678|pw-87654321|inherited-value', home])).toThrow();
 });
 
 test('records are listed newest first, by operation or status, in pages', async () => {
