@@ -13,6 +13,22 @@ const pluginSchema = z.object({
   checks: z.array(checkSchema),
 });
 
+const stateSchema = z.object({
+  folder: z.string(),
+  bytes: z.int(),
+  ledgerBytes: z.int().describe("This project's records"),
+  buildBytes: z.int().describe("This project's side builds"),
+  isWhole: z.boolean().describe('False when there was too much to count'),
+});
+
+function renderState({ folder, bytes, ledgerBytes, buildBytes, isWhole }: z.output<typeof stateSchema>): string {
+  const size = (count: number) => `${(count / 1024 ** 2).toFixed(1)} MB`;
+  return [
+    `state: ${folder} takes ${isWhole ? '' : 'over '}${size(bytes)}, of which this project has ${size(ledgerBytes)} of records and ${size(buildBytes)} of side builds.`,
+    '  To shrink it, run in each project: ce-kit clean --builds --older-than 7d',
+  ].join('\n');
+}
+
 function renderCheck({ name, ok, detail, fix }: z.output<typeof checkSchema>, terminal: Terminal): string {
   return ok
     ? terminal.dim(`    ${name}: ${detail}`)
@@ -56,6 +72,7 @@ export const environmentReport = defineTool({
     ),
     plugins: z.array(pluginSchema),
     runners: z.array(checkSchema),
+    state: stateSchema.optional(),
     config: z.object({
       files: z.array(z.string()),
       trusted: z.boolean(),
@@ -64,7 +81,7 @@ export const environmentReport = defineTool({
     }),
   }),
   async run(input, ctx) {
-    const { plugins, runners, configFiles } = await ctx.report(input);
+    const { plugins, runners, configFiles, state } = await ctx.report(input);
     const registry = await ctx.use(REGISTRY);
     const compilers = (await registry.installed()).map(({ id, family, version, target, drivers }) => ({
       ...{ id, family, version, target },
@@ -81,6 +98,7 @@ export const environmentReport = defineTool({
         compilers,
         plugins,
         runners,
+        state,
         config: { files: configFiles, trusted, skippedKeys, ledger: ctx.ledger.folder },
       },
       limitations:
@@ -89,7 +107,7 @@ export const environmentReport = defineTool({
           : [],
     };
   },
-  render({ compilers, plugins, runners, config }, terminal) {
+  render({ compilers, plugins, runners, state, config }, terminal) {
     const rows = compilers.map(({ id, version, target, languages, path = '' }) => [
       id,
       version,
@@ -101,7 +119,7 @@ export const environmentReport = defineTool({
       terminal.table([['compiler', 'version', 'target', 'languages', 'path'], ...rows]),
       plugins.map((plugin) => renderPlugin(plugin, terminal)).join('\n'),
       [terminal.bold('runners'), ...runners.map((runner) => renderCheck(runner, terminal))].join('\n'),
-      `config: ${config.files.join(', ') || 'none'}\nledger: ${config.ledger}`,
+      `config: ${config.files.join(', ') || 'none'}\nledger: ${config.ledger}${state ? `\n${renderState(state)}` : ''}`,
     ].join('\n\n');
   },
 });

@@ -37,7 +37,9 @@ export const exportEvidenceBundle = defineTool({
     const path = outputPath ? resolveTyped(ctx.host.cwd, outputPath) : join(ctx.stateDir(), `${ctx.evidenceId}.tar.gz`);
     if (existsSync(path))
       throw toolFailure('INVALID_INPUT', `${path} exists, and is not overwritten.`, 'Give outputPath a new file name.');
-    const { records, missing } = ctx.ledger.withAncestors(evidenceIds ?? allIds(ctx.ledger));
+    const { records, missing, damaged = [] } = ctx.ledger.withAncestors(evidenceIds ?? allIds(ctx.ledger));
+    const named = damaged.find((id) => evidenceIds?.includes(id));
+    if (named) throw toolFailure('TOOL_FAILED', `The record ${named} is damaged.`, 'Make the call again.');
     if (records.length === 0)
       throw toolFailure(
         'NOT_FOUND',
@@ -69,6 +71,7 @@ export const exportEvidenceBundle = defineTool({
         ...changed.map(
           (source) => `${source} has changed or gone since a record read it, so that version is not packed.`,
         ),
+        ...damaged.map((id) => `${id} is damaged, so it is not packed.`),
         ...missing.map((id) => `${id} is cited, but is not in the ledger.`),
       ],
     };

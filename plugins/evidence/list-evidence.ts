@@ -55,7 +55,7 @@ export const listEvidence = defineTool({
       limit,
       offset,
     });
-    const open = [...allUnknowns(ctx.ledger).values()].filter((unknown) => unknown.status === 'open');
+    const open = [...allUnknowns(ctx).values()].filter((unknown) => unknown.status === 'open');
     return {
       summary: `${counted(total, 'record')}, ${counted(open.length, 'open question')}.`,
       result: {

@@ -32,7 +32,7 @@ export const updateUnknown = defineTool({
   inputSchema: updateSchema,
   resultSchema,
   run(input, ctx) {
-    const before = allUnknowns(ctx.ledger).get(input.unknownId);
+    const before = allUnknowns(ctx).get(input.unknownId);
     if (!before)
       throw toolFailure('NOT_FOUND', `There is no unknown "${input.unknownId}".`, 'list_evidence gives the open ones.');
     const unknown = updated(before, ctx.evidenceId, input);

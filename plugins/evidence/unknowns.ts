@@ -1,4 +1,4 @@
-import { type Ledger, z } from 'ce-kit/plugin';
+import { type Context, isFailure, z } from 'ce-kit/plugin';
 import { allIds } from './all-ids.ts';
 
 const STATUSES = ['open', 'resolved', 'wont_resolve'] as const;
@@ -65,10 +65,19 @@ export function updated(unknown: Unknown, evidenceId: string, input: z.output<ty
 }
 
 /** Unknowns have no store of their own: each is its records applied in order, so two writers lose nothing. */
-export function allUnknowns(ledger: Ledger): Map<string, Unknown> {
+export function allUnknowns(ctx: Context<unknown>): Map<string, Unknown> {
+  const { ledger } = ctx;
+  const inputOf = (evidenceId: string) => {
+    try {
+      return ledger.get(evidenceId).input;
+    } catch (error) {
+      if (!isFailure(error)) throw error;
+      return ctx.noteLimitation(`${evidenceId} cannot be read, so its note is left out: ${error.message}`);
+    }
+  };
   const inputsOf = <Schema extends z.ZodType>(operation: string, schema: Schema) =>
     allIds(ledger, { operation, status: 'ok' }).flatMap((evidenceId) => {
-      const { data } = schema.safeParse(ledger.get(evidenceId).input);
+      const { data } = schema.safeParse(inputOf(evidenceId));
       return data ? [{ evidenceId, input: data }] : [];
     });
   const unknowns = new Map<string, Unknown>();

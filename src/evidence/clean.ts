@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isFailure } from '../plugin/failure.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import { statOf } from '../util/signature.ts';
 import { entriesOf, removeQuietly } from '../util/store.ts';
@@ -18,11 +19,13 @@ export interface Cleaning {
   dryRun: boolean;
 }
 
-function readable(ledger: DiskLedger, id: string): EvidenceRecord | undefined {
+const storedAtOf = ({ imported, createdAt }: EvidenceRecord): number => Date.parse(imported?.at ?? createdAt);
+
+function readable(ledger: DiskLedger, id: string): { record?: EvidenceRecord; isDamaged?: boolean } {
   try {
-    return ledger.get(id);
-  } catch {
-    return undefined;
+    return { record: ledger.get(id) };
+  } catch (error) {
+    return { isDamaged: isFailure(error, 'TOOL_FAILED') };
   }
 }
 
@@ -36,12 +39,13 @@ export async function cleanLedger(
   const bundles = new Map<string, string | undefined>();
   const doomed = new Set<string>();
   for (const id of ids) {
-    const record = readable(ledger, id);
+    const { record, isDamaged } = readable(ledger, id);
     bundles.set(id, record?.imported?.bundle);
     cites.set(id, record?.derivedFrom ?? []);
-    // One that cannot be read may be from a newer release, so its age is unknown.
-    const isOld = record && Date.parse(record.imported?.at ?? record.createdAt) < before;
-    if (everything || (isOld && !NOTES.includes(record.operation))) doomed.add(id);
+    // A damaged one is as old as its folder. One from a newer release has an age that cannot be read, and stays.
+    const storedAt = isDamaged ? statOf(ledger.folderOf(id))?.mtimeMs : record && storedAtOf(record);
+    const isNote = NOTES.some((operation) => id.startsWith(`ev_${operation}_`));
+    if (everything || ((storedAt ?? before) < before && !isNote)) doomed.add(id);
   }
   const old = doomed.size;
   const staying = ids.filter((id) => !doomed.has(id));

@@ -17,6 +17,11 @@ export type ViewContent = Uint8Array | { sameAs: string };
 const RECORD_FILE = 'record.json';
 const viewFile = (name: string): string => `view-${name}`;
 
+const isWhole = (record: EvidenceRecord, evidenceId: string): boolean =>
+  record.evidenceId === evidenceId &&
+  [record.summary, record.createdAt].every((text) => typeof text === 'string') &&
+  [record.views, record.derivedFrom, record.inputFiles, record.commands, record.limitations].every(Array.isArray);
+
 /** A folder for each record, filled under another name and then renamed, so that it appears whole or not at all. */
 export class DiskLedger implements Ledger {
   readonly folder: string;
@@ -72,8 +77,10 @@ export class DiskLedger implements Ledger {
     let record: EvidenceRecord;
     try {
       record = JSON.parse(readFileSync(path, 'utf8')) as EvidenceRecord;
+      if (!(record.schemaVersion > SCHEMA_VERSION) && !isWhole(record, evidenceId)) throw new Error('damaged');
     } catch {
-      if (existsSync(path)) throw toolFailure('TOOL_FAILED', `The record ${path} is damaged.`, 'Make the call again.');
+      if (existsSync(dirname(path)))
+        throw toolFailure('TOOL_FAILED', `The record ${path} is damaged.`, 'Make the call again.');
       throw toolFailure(
         'NOT_FOUND',
         `There is no record ${evidenceId} in ${this.folder}.`,
@@ -99,7 +106,7 @@ export class DiskLedger implements Ledger {
     throw toolFailure('NOT_FOUND', `${evidenceId} has no view "${view}".`, fix);
   }
 
-  withAncestors(evidenceIds: string[]): { records: EvidenceRecord[]; missing: string[] } {
+  withAncestors(evidenceIds: string[]): { records: EvidenceRecord[]; missing: string[]; damaged: string[] } {
     return withAncestors(this, evidenceIds);
   }
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { cleanLedger } from '../../evidence/clean.ts';
 import { DiskLedger } from '../../evidence/ledger.ts';
+import { sideBuildFolders } from '../../evidence/state-size.ts';
 import { toolFailure } from '../../plugin/failure.ts';
 import { CACHE_FOLDER, PLUGIN_STATE_FOLDER } from '../../settings/layout.ts';
 import { loadSettings } from '../../settings/settings.ts';
@@ -20,16 +21,17 @@ function ageInMs(age: string): number {
   );
 }
 
-export const run = defineCommand<{ olderThan: string; all: boolean; dryRun: boolean; json: boolean }>({
+export const run = defineCommand<{ olderThan: string; all: boolean; builds: boolean; dryRun: boolean; json: boolean }>({
   name: 'clean',
   description: "Delete this project's old records, sparing those that a remaining record cites, and its cache.",
   flags: {
     olderThan: text('The age past which a record goes (default 30d)'),
     all: toggle('Delete every record, open questions too, and what plugins keep: baselines and side builds'),
+    builds: toggle('Delete the side builds too, which are made again when they are needed'),
     dryRun: toggle('Only count'),
     json: toggle('Print the counts as JSON'),
   },
-  async run({ olderThan = '30d', all = false, dryRun = false, json }, overrides) {
+  async run({ olderThan = '30d', all = false, builds = false, dryRun = false, json }, overrides) {
     const { ledger, projectState } = await loadSettings(overrides);
     const counts = await cleanLedger(new DiskLedger(ledger), {
       before: Date.now() - (all ? 0 : ageInMs(olderThan)),
@@ -39,6 +41,7 @@ export const run = defineCommand<{ olderThan: string; all: boolean; dryRun: bool
     if (!dryRun)
       for (const folder of all ? [CACHE_FOLDER, PLUGIN_STATE_FOLDER] : [CACHE_FOLDER])
         removeQuietly(join(projectState, folder));
+    if (builds && !dryRun) sideBuildFolders(projectState).forEach(removeQuietly);
     if (json) printJson(counts);
     else
       print(

@@ -31,7 +31,10 @@ export const run = defineCommand<{ evidenceId: string; output: string; limit: nu
         `There are no records in ${ledger.folder}.`,
         'Each project has its own ledger: run this where the calls were made.',
       );
-    const { records } = ledger.withAncestors(evidenceIds);
+    const { records, damaged } = ledger.withAncestors(evidenceIds);
+    if (evidenceId && damaged.includes(evidenceId))
+      throw toolFailure('TOOL_FAILED', `The record ${evidenceId} is damaged.`, 'Make the call again.');
+    if (damaged.length > 0) process.stderr.write(`Left out, since they are damaged: ${damaged.join(', ')}.\n`);
     const cited = new Set(records.flatMap(({ derivedFrom }) => derivedFrom));
     const page = reportPage(
       ledger,
