@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
 import { load, type YAMLException } from 'js-yaml';
 import { z } from 'zod';
-import { toolFailure } from '../plugin/failure.ts';
+import { messageOf, toolFailure } from '../plugin/failure.ts';
 import { didYouMean } from '../plugin/suggest.ts';
 import { isObject, parseJson } from '../util/text.ts';
+import { requireBounded } from '../util/yaml.ts';
 import { type Config, configSchema } from './schema.ts';
 
 function parseData(text: string, path: string): unknown {
@@ -34,6 +35,11 @@ function keysAt(path: PropertyKey[]): string[] {
 /** Reads data only: no loader here can run code from the repository. */
 export function parseConfig(text: string, path: string): Config {
   const whole = parseData(text, path) ?? {};
+  try {
+    requireBounded(whole);
+  } catch (error) {
+    throw toolFailure('INVALID_INPUT', `${path} is refused: ${messageOf(error)}.`, 'Write it out more plainly.');
+  }
   const data = basename(path) === 'package.json' && isObject(whole) ? whole['ce-kit'] : whole;
   // In YAML a key with nothing under it is null, as when its entries are commented out.
   const filled = isObject(data) ? Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null)) : data;

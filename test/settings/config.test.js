@@ -7,6 +7,9 @@ import { needs } from '../support/programs.js';
 const listed = async (cwd, env, ...args) =>
   (await cli(['tools', '--json', ...args], { cwd, env })).record.tools.map(({ name }) => name);
 const ONLY_LEDGER = 'extends: none\nhide: [wait_job]\n';
+const ALIAS_BOMB = Array.from({ length: 30 }, (_, n) => `k${n}: &k${n} [${n ? `*k${n - 1}, *k${n - 1}` : 'x'}]`).join(
+  '\n',
+);
 const JSON_FORM = '{\n  // just the ledger\n  "extends": "none",\n  "hide": ["wait_job"],\n}\n';
 
 test.each([
@@ -31,12 +34,19 @@ test.each([
   ['extends: projct', /no preset "projct"[\s\S]*Did you mean "project"/],
   ['a: 1\n b: [', /not valid YAML.*line 2/],
   ['{ "extends": "none" "hide": [] }', /not valid JSON: comma expected at line 1/],
+  ['hide: &self [*self]', /nests deeper|not valid YAML/],
   ['$import: ./evil.js', /uses \$import/],
   ['hide: !!js/function "function () {}"', /not valid YAML/],
 ])('%j is an error that names the cause', async (content, message) => {
   const { exitCode, stderr } = await cli(['tools'], { cwd: folder({ '.ce-kitrc': content }) });
   expect(exitCode).toBe(2);
   expect(stderr).toMatch(message);
+});
+
+test('aliases that double thirty times are refused, not expanded', async () => {
+  const { exitCode, stderr } = await cli(['tools'], { cwd: folder({ '.ce-kitrc': ALIAS_BOMB }) });
+  expect(exitCode).toBe(2);
+  expect(stderr).toContain('aliases expand');
 });
 
 test("the project's config lies over the user's, and flags over both", async () => {
