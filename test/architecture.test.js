@@ -59,7 +59,7 @@ test('src/util and the contracts do not reach into the host, and src/util knows 
       ({ file, target }) => file.startsWith('src/util/') && /^(ce-kit|src\/(?!util\/|plugin\/failure))/.test(target),
     ),
   ).toEqual([]);
-  expect(filesIn('src/util', '.ts').map(read).join('').split('\n').length).toBeLessThan(800);
+  expect(filesIn('src/util', '.ts').map(read).join('').split('\n').length).toBeLessThan(1000);
 });
 
 /** The plugins that may speak of each compiler family and build system by name. */

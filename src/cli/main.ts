@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { blameStray } from '../kernel/strays.ts';
 import { isFailure, messageOf } from '../plugin/failure.ts';
 import { build } from '../settings/package.ts';
 import { COMMANDS, usage } from './commands.ts';
@@ -23,10 +24,13 @@ async function dispatch(argv: string[]): Promise<number> {
 }
 
 claimStdout();
-// A stray rejection in one plugin must not take the other calls down with it.
-process.on('unhandledRejection', (error) => {
-  if (!isFailure(error)) process.stderr.write(`ce-kit: ${harmless(messageOf(error))}\n`);
-});
+// A stray throw in one plugin must not take the other calls down with it.
+for (const event of ['uncaughtException', 'unhandledRejection'] as const)
+  process.on(event, (error: unknown) => {
+    // A process that was stopped fails its promise, which a call that has ended no longer awaits.
+    if (isFailure(error, 'CANCELLED', 'TIMEOUT') || blameStray(error)) return;
+    if (!isFailure(error)) process.stderr.write(`ce-kit: ${harmless(messageOf(error))}\n`);
+  });
 
 const exitCode = await dispatch(process.argv.slice(2)).catch((error: unknown) => {
   const known = isFailure(error) ? error : undefined;

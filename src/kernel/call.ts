@@ -2,11 +2,12 @@ import { rm } from 'node:fs/promises';
 import { Draft } from '../evidence/draft.ts';
 import type { Gap } from '../plugin/all-clear.ts';
 import type { Progress } from '../plugin/context.ts';
-import { toolFailure } from '../plugin/failure.ts';
+import { type ToolFailure, toolFailure } from '../plugin/failure.ts';
 import type { CallInfo } from '../plugin/manifest.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
 import type { Processes } from '../process/processes.ts';
 import type { Signatures } from '../util/signature.ts';
+import { asJson } from '../util/text.ts';
 
 /** How long a tool has to hand in what it found, once it is told to stop. */
 const WIND_DOWN_MS = 10_000;
@@ -41,6 +42,8 @@ export class Call {
   #scratch: string | undefined;
   #folders = 0;
   #timer: NodeJS.Timeout | undefined;
+  #silence: NodeJS.Timeout | undefined;
+  #giveUp: ((reason: unknown) => void) | undefined;
 
   constructor(operation: string, cwd: string, processes: Processes, options: CallOptions) {
     const { parent } = options;
@@ -64,6 +67,21 @@ export class Call {
     this.#stop(toolFailure('CANCELLED', 'The call was cancelled.', 'Make it again to start over.'));
   }
 
+  /** Ends it with this error at once, since its tool is past handing anything in. */
+  fail(reason: ToolFailure): void {
+    this.#stop(reason);
+    this.#giveUp?.(reason);
+  }
+
+  /** Fails it once it has gone so long with no process, no step and no progress. */
+  limitSilenceTo(seconds: number, reason: ToolFailure): void {
+    // A plugin may also start processes by itself, and whose they are is not known.
+    const isBusy = () =>
+      this.#running.size > 0 || this.#children.size > 0 || process.getActiveResourcesInfo().includes('ProcessWrap');
+    const look = () => (isBusy() ? this.#silence?.refresh() : this.fail(reason));
+    this.#silence = setTimeout(look, Math.min(seconds * 1000, 2 ** 31 - 1)).unref();
+  }
+
   limitTo(seconds: number): void {
     this.deadline = Math.min(this.deadline, Date.now() + seconds * 1000);
     const timeUp = () =>
@@ -74,6 +92,7 @@ export class Call {
   /** The work's own outcome, unless it ignores being told to stop. */
   unlessStuck<Value>(work: Promise<Value>): Promise<Value> {
     return new Promise((resolve, reject) => {
+      this.#giveUp = reject;
       let timer: NodeJS.Timeout | undefined;
       const windDown = () => {
         timer = setTimeout(reject, WIND_DOWN_MS, this.signal.reason);
@@ -90,11 +109,15 @@ export class Call {
   /** Scratch space is removed only after every process that uses it has ended. */
   track<Value>(process: Promise<Value>): Promise<Value> {
     this.#running.add(process);
-    return process.finally(() => this.#running.delete(process));
+    return process.finally(() => {
+      this.#running.delete(process);
+      this.#silence?.refresh();
+    });
   }
 
   progress(message: string, progress: Progress = {}, isDetail = false): void {
     this.#message = message;
+    this.#silence?.refresh();
     this.partial = progress.partial ?? this.partial;
     this.options.onProgress?.(message, progress, isDetail);
     this.options.parent?.progress(message, { done: progress.done, total: progress.total }, true);
@@ -109,7 +132,11 @@ export class Call {
 
   snapshot(): EvidenceRecord {
     const summary = `${this.draft.operation} is still running${this.#message && ` (${this.#message})`}; follow it with wait_job.`;
-    return { ...this.draft.toRecord({ status: 'running', summary, result: this.partial }), views: [], stored: false };
+    return {
+      ...this.draft.toRecord({ status: 'running', summary, result: asJson(this.partial).value }),
+      views: [],
+      stored: false,
+    };
   }
 
   scratch(label?: string): string {
@@ -124,10 +151,17 @@ export class Call {
 
   end(): void {
     clearTimeout(this.#timer);
+    clearTimeout(this.#silence);
+    this.#silence = undefined;
     this.#stop(ENDED);
-    if (this.options.parent) this.options.parent.#children.delete(this);
-    const scratch = this.#scratch;
-    if (scratch)
-      void Promise.allSettled(this.#running).then(() => rm(scratch, { recursive: true, force: true }).catch(() => {}));
+    const { parent } = this.options;
+    if (parent) {
+      parent.#children.delete(this);
+      parent.#silence?.refresh();
+    }
+    void Promise.allSettled(this.#running).then(async () => {
+      if (!parent) await this.#processes.release(this.owner);
+      if (this.#scratch) await rm(this.#scratch, { recursive: true, force: true }).catch(() => {});
+    });
   }
 }

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import type { Gap } from '../plugin/all-clear.ts';
 import { judgeClaim } from '../plugin/all-clear.ts';
 import type { Context, Provision, Slot } from '../plugin/context.ts';
 import { isFailure, type ToolFailure, toolFailure } from '../plugin/failure.ts';
@@ -90,9 +91,13 @@ async function createContext(host: Host, plugin: LoadedPlugin, call: Call): Prom
     await host.hooks.spawn.promise({ argv, cwd, tool: draft.operation });
     debugLog(host, `[${manifest.name}] ${argv.join(' ')}`);
     if (tool) draft.noteTool(tool);
+    const notes = {
+      noteGap: (gap: Gap) => call.noteGap(gap),
+      noteLimitation: (text: string) => void draft.limitations.add(text),
+    };
     try {
       const result = await call.track(
-        host.processes.exec({ runner: tool?.runner, ...options, argv, cwd, signal, owner: call.owner }),
+        host.processes.exec({ runner: tool?.runner, ...options, argv, cwd, signal, owner: call.owner, notes }),
       );
       draft.noteCommand(result, { ...options, cwd });
       signal.throwIfAborted();

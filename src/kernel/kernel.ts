@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { JobBoard, type RunningCall } from '../evidence/jobs.ts';
 import { DiskLedger } from '../evidence/ledger.ts';
+import { stateSizeOf } from '../evidence/state-size.ts';
 import { tapCache } from '../hooks/cache.ts';
 import { shortForm, tapCap } from '../hooks/cap.ts';
 import { tapEvidence } from '../hooks/evidence.ts';
@@ -23,6 +24,7 @@ import { invoke } from './invoke.ts';
 import { type LoadedPlugin, loadPlugin } from './load.ts';
 import { type Probe, probeOf, reportOn, SELF_TEST } from './probe.ts';
 import { type Entry, Registry } from './registry.ts';
+import { pluginFault } from './strays.ts';
 
 const MAX_LOAD_S = 10;
 
@@ -139,7 +141,12 @@ export class Kernel implements Host {
       tools: [],
       checks: [],
     }));
-    return { plugins: [...loaded, ...setAside], runners, configFiles: this.settings.configFiles };
+    return {
+      plugins: [...loaded, ...setAside],
+      runners,
+      configFiles: this.settings.configFiles,
+      ...(deep && { state: stateSizeOf(this.settings) }),
+    };
   }
 
   unknownTool(name: string, otherNames: string[] = []): ToolFailure {
@@ -163,8 +170,14 @@ export class Kernel implements Host {
       snapshot: () => call.snapshot(),
       cancel: () => call.cancel(),
     };
+    // With nothing left to wait for, Node would exit and leave the call without an answer.
+    const stranded = () => call.fail(pluginFault(`${name} hangs: it waits for something that can never happen.`));
+    if (!options.parent) process.setMaxListeners(0).once('beforeExit', stranded);
     this.#calls.add(running);
-    void running.done.then(() => this.#calls.delete(running));
+    void running.done.then(() => {
+      this.#calls.delete(running);
+      process.off('beforeExit', stranded);
+    });
     return running;
   }
 

@@ -4,7 +4,7 @@ import { isFailure, messageOf, toolFailure } from '../plugin/failure.ts';
 import type { Plugin, Tool } from '../plugin/manifest.ts';
 import { withPlainProperties } from '../plugin/properties.ts';
 import { build } from '../settings/package.ts';
-import type { PluginRequest } from '../settings/plugin-list.ts';
+import { isBuiltIn, type PluginRequest } from '../settings/plugin-list.ts';
 import { keyOf } from '../util/signature.ts';
 import { isObject } from '../util/text.ts';
 import { codeSignatures, locate } from './locate.ts';
@@ -22,6 +22,7 @@ export interface LoadedPlugin {
   skippedKeys: string[];
   /** Switched off, and loaded only for the built-in plugins that stand on it. */
   standby: boolean;
+  builtIn: boolean;
 }
 
 export interface SetAside {
@@ -97,6 +98,7 @@ export function admit(given: Plugin, request: PluginRequest, origin: unknown): L
     options,
     skippedKeys,
     standby,
+    builtIn: isBuiltIn(specifier),
     identity: keyOf([build.id, origin, manifest.version, options]),
   };
 }

@@ -58,6 +58,10 @@ export class Registry {
     }
   }
 
+  get hasOutsidePlugins(): boolean {
+    return this.plugins.some(({ builtIn }) => !builtIn);
+  }
+
   find(name: string): Entry | undefined {
     return this.#entries.get(name);
   }

@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { toolFailure } from '../../plugin/failure.ts';
 import { packagePath } from '../../settings/package.ts';
@@ -7,6 +6,7 @@ import { loadSettings } from '../../settings/settings.ts';
 import { defineCommand, text, toggle } from '../command.ts';
 import { EXIT, harmless, print } from '../output.ts';
 import { editFile } from '../setup/edit-file.ts';
+import { requireHome } from '../setup/home.ts';
 
 export const run = defineCommand<{ dir: string; user: boolean; force: boolean }>({
   name: 'install-skill',
@@ -17,7 +17,7 @@ export const run = defineCommand<{ dir: string; user: boolean; force: boolean }>
     force: toggle('Replace a copy that differs'),
   },
   async run({ dir, user, force }, overrides) {
-    const root = user ? homedir() : (await loadSettings(overrides)).host.projectRoot;
+    const root = user ? requireHome() : (await loadSettings(overrides)).host.projectRoot;
     const path = join(dir ? resolve(dir) : join(root, '.claude', 'skills'), 'ce-kit', 'SKILL.md');
     const skill = readFileSync(packagePath('docs/skill/SKILL.md'), 'utf8');
     editFile(path, (present) => {

@@ -1,10 +1,10 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { applyEdits, modify } from 'jsonc-parser';
 import { parse as parseToml, stringify as toToml } from 'smol-toml';
 import { messageOf, toolFailure } from '../../plugin/failure.ts';
 import { applicationSettingsFolder } from '../../process/platform.ts';
 import { isObject, parseJson } from '../../util/text.ts';
+import { requireHome } from './home.ts';
 
 const NAME = 'ce-kit';
 
@@ -64,5 +64,5 @@ export const CLIENTS: Record<string, Client> = {
   },
   cursor: { path: (root) => join(root, '.cursor', 'mcp.json'), add: inJson('mcpServers') },
   vscode: { path: (root) => join(root, '.vscode', 'mcp.json'), add: inJson('servers', { type: 'stdio' }) },
-  codex: { path: (_, env) => join(env.CODEX_HOME || join(homedir(), '.codex'), 'config.toml'), add: inToml },
+  codex: { path: (_, env) => join(env.CODEX_HOME || join(requireHome(), '.codex'), 'config.toml'), add: inToml },
 };
