@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Context, definePlugin, provide } from 'ce-kit/plugin';
 import { type BuildSystem, DATABASE_NAME, PROJECT_FINDER, PROJECTS } from 'ce-kit/toolchain';
@@ -11,7 +11,11 @@ const databaseSystem = (ctx: Context<unknown>): BuildSystem => ({
   // Meson writes a database into a folder of any name.
   sourceMarks: ['meson.build'],
   buildMarks: [DATABASE_NAME],
-  describeBuild: () => ({ configurations: [] }),
+  // A database at the top of a checkout was not made from the folder above it.
+  describeBuild: (buildDir) => ({
+    configurations: [],
+    ...(existsSync(join(buildDir, '.git')) && { sourceDir: buildDir }),
+  }),
   open: (place) => openDatabaseProject(ctx, place),
   resolve: async (request, dependsOn) => (await ctx.use(PROJECT_FINDER)).resolve(request, dependsOn, NAME),
 });

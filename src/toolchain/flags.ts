@@ -41,7 +41,7 @@ export const OPTIMISATION_LEVEL = /^-O(\d*|[szg]|fast)$/;
 export const levelOf = (flags: string[]): string => flags.findLast((flag) => OPTIMISATION_LEVEL.test(flag)) ?? '-O0';
 
 const LINK_ONLY =
-  /^(-[lLT]|-Wl,|-Xlinker$|-fuse-ld=|-(static|shared)(-lib\w+\+*)?$|-(rdynamic|pie|no-pie|framework|s)$|[^-].*\.(o|a|so(\.\d+)*|dylib|lib|obj)$)/;
+  /^(-[lLT]|-Wl,|-Xlinker$|-fuse-ld=|-(static|shared)(-lib\w+\+*)?$|-(rdynamic|pie|no-pie|(weak_)?framework|force_load|undefined|s)$|[^-].*\.(o|a|so(\.\d+)*|dylib|tbd|lib|obj|ld)$)/;
 
 /** Libraries must follow the sources on a link line, and draw warnings where nothing is linked. */
 export function splitLinkFlags(words: string[]): { flags: string[]; linkFlags: string[] } {

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { type HostInfo, toolFailure } from 'ce-kit/plugin';
 import { groupOptions } from 'ce-kit/toolchain';
+import { isInside, realPathOf } from '../../../src/util/paths.ts';
+import { isPerProcess } from './trust.ts';
 
 const LOADS_CODE = 'can load or run other code in the compiler';
 const WRITES = 'writes a file outside the scratch folder';
@@ -43,7 +45,7 @@ const DRIVER_RULES: Rule[] = [
 const PASSED_ON: [prefix: RegExp, harmless: RegExp][] = [
   [
     /^-Xclang[ =]/,
-    /^(-(disable-[\w-]+|no-[\w-]+|fno-[\w-]+|include|target-(feature|cpu)|ast-(dump|print)|fdump-(record|vtable)-layouts|fcolor-diagnostics|[DUWO].*)|[+-](sse|avx|bmi|fma|neon|sve)[\w.]*|[^-@].*)$/,
+    /^(-(disable-[\w-]+|no-[\w-]+|fno-[\w-]+|include|target-(feature|cpu)|ast-(dump|print)|fdump-(record|vtable)-layouts|fcolor-diagnostics|fopenmp|fms-volatile|fmodule-map-file-home-is-cwd|fmodules-(embed-all-files|local-submodule-visibility)|fdebug-compilation-dir|finclude-default-header|-dependent-lib=\w+|[DUWO].*)|[+-](sse|avx|bmi|fma|neon|sve)[\w.]*|[^-@].*)$/,
   ],
   [
     /^-mllvm[ =]/,
@@ -52,16 +54,21 @@ const PASSED_ON: [prefix: RegExp, harmless: RegExp][] = [
   [/^(-Wp,|-Xpreprocessor )/, /^(-[DU].*|-fopenmp)$/],
   [
     /^(-Wa,|-Xassembler )/,
-    /^(-m[\w=.+-]+|--(noexecstack|(no-)?warn|fatal-warnings|32|64|(no)?compress-debug-sections.*|gdwarf.*|defsym.*)|-I.*|-[WL]|\w+=\w+)$/,
+    /^(-m[\w=.+-]+|--(noexecstack|(no-)?warn|fatal-warnings|32|64|(no)?compress-debug-sections.*|gdwarf.*|gsframe.*|defsym.*|trap|no-pad-sections|(no-)?relax|divide)|-I.*|-[WLg]|-E[BL]|-gdwarf-?\d|-[Aa](32|64|v\d\w*)|\w+=\w+)$/,
   ],
   [
     /^(-Wl,|-Xlinker )/,
-    /^(-(l(?!oad|to)|[LzT]).*|-[eu]|-O\d|--?(rpath(-link)?|soname|version-script|dynamic-list|wrap|defsym|undefined|entry|script|build-id|hash-style|icf|sort-\w+|exclude-libs|unresolved-symbols|threads|compress-debug-sections)(=.*)?|--?(no-)?(as-needed|whole-archive|gc-sections|undefined|export-dynamic|allow-[\w-]+|warn-[\w-]+|fatal-warnings|relax|(enable|disable)-new-dtags|(start|end)-group|(push|pop)-state|strip-\w+|dead_strip|search_paths_first|headerpad\w+|B(static|dynamic|symbolic[\w-]*)|gdb-index|eh-frame-hdr|[sSE()])|[^-@].*)$/,
+    /^(-(l(?!oad|to)|[LzT]).*|-[eumnNxXq]|-m\w+|-E[BL]|-O\d|--?(rpath(-link)?|soname|version-script|dynamic-list|wrap|defsym|undefined|entry|script|build-id|hash-style|icf|sort-\w+|exclude-libs|unresolved-symbols|threads|compress-debug-sections|orphan-handling|section-start|pack-dyn-relocs|dynamic-linker|require-defined|export-dynamic-symbol|color-diagnostics|fix-[\w-]+|subsystem|stack)(=.*)?|--?(no-)?(as-needed|whole-archive|gc-sections|undefined|export-dynamic|allow-[\w-]+|warn-[\w-]+|fatal-warnings|relax|(enable|disable)-new-dtags|(start|end)-group|(push|pop)-state|strip-\w+|dead_strip|search_paths_first|headerpad\w+|B(static|dynamic|symbolic[\w-]*)|gdb-index|eh-frame-hdr|print-(memory-usage|gc-sections)|check-sections|[no]magic|emit-relocs|discard-\w+|pic-veneer|(enum|wchar)-size-warning|copy-dt-needed-entries|(start|end)-lib|rosegment|static|shared|pie|demangle|[sSE()])|[^-@].*)$/,
   ],
 ];
 
+/** The system's own folders, where distributions keep spec files and where Bazel and Linux point -B and its like. */
+const SYSTEM_TOOLS =
+  /^(-B ?|--prefix=|--gcc-(toolchain|install-dir)=|--?specs[= ])\/usr(\/|\/(bin|lib\w*|share)(\/[\w+-][\w.+-]*)*\/?)?$/;
+
 function objectionTo(option: string[], isLocalSpecs: (name: string) => boolean): string | undefined {
   const text = option.join(' ');
+  if (SYSTEM_TOOLS.test(text)) return undefined;
   const specs = /^--?spe(?:c|cs)?[= ](.*)/s.exec(text)?.[1];
   // A bare name is one of the toolchain's own spec files, unless the project has a file of that name.
   if (specs !== undefined) return /^[\w.+-]+\.specs$/.test(specs) && !isLocalSpecs(specs) ? undefined : LOADS_CODE;
@@ -83,12 +90,19 @@ function objectionToValue(option: string[], isLocalSpecs: (name: string) => bool
   return option.length > 1 && /^-[^o]/.test(last) ? objectionTo([last], isLocalSpecs) : undefined;
 }
 
+/** Whether all that the guard has against an option is a file that it would write. */
+export const onlyWrites = (option: string[]): boolean => objectionTo(option, () => true) === WRITES;
+
 /** The options that must not reach a compiler, each with the reason. Expand response files first. */
 export function unsafeOptions(flags: string[], directory: string): { option: string[]; reason: string }[] {
   // gcc looks for spec files under the sysroot as well.
-  const isLocalSpecs = (name: string) =>
-    existsSync(join(directory, name)) || flags.some((flag) => flag.startsWith('--sysroot'));
-  return groupOptions(flags).flatMap((option) => {
+  const options = groupOptions(flags);
+  const isLocalSysroot = (option: string[]) => {
+    const path = /^--sysroot[= ]?(.*)/s.exec(option.join(' '))?.[1];
+    return path !== undefined && (!isAbsolute(path) || isPerProcess(path) || isInside(realPathOf(path), directory));
+  };
+  const isLocalSpecs = (name: string) => existsSync(join(directory, name)) || options.some(isLocalSysroot);
+  return options.flatMap((option) => {
     const reason = objectionTo(option, isLocalSpecs) ?? objectionToValue(option, isLocalSpecs);
     return reason ? [{ option, reason }] : [];
   });

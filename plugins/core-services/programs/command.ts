@@ -1,169 +1,148 @@
-import { basename, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
 import {
   type CompileCommand,
-  type Compiler,
   groupOptions,
+  includeOf,
   type Language,
   languageOfFile,
   type ReadCommand,
   splitLinkFlags,
 } from 'ce-kit/toolchain';
-import { findRepository, isInside, realPathOf } from '../../../src/util/paths.ts';
+import { findRepository, upwardFrom } from '../../../src/util/paths.ts';
 import { isSamePath } from '../../../src/util/same-path.ts';
-import { shellWords } from '../../../src/util/shell-words.ts';
-import { isFile } from '../../../src/util/signature.ts';
-import { findCompiler, isNamedLikeCompiler } from '../compilers/registry.ts';
-import { checkFlags, unsafeOptions } from '../flags/guard.ts';
+import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { expandResponseFiles } from '../flags/response-files.ts';
-import { isVouchedFor } from '../flags/trust.ts';
+import { type Dropped, noteDoubts, screenOptions } from '../flags/screen.ts';
+import { isVouchedFor, withRepositories } from '../flags/trust.ts';
+import { isInnerCall } from '../projects/entries.ts';
+import { isClCommand, translateCl, usualDriverOf } from './cl-options.ts';
+import { withBuiltModules } from './modules.ts';
 import { withoutPrecompiling } from './precompiled.ts';
 
-const LAUNCHER = /^(s?ccache|distcc|icecc|buildcache|env)(\.exe)?$/;
+export { compilerOfCommand } from './driver.ts';
+
+export interface FullCommand extends ReadCommand {
+  /** The other sources that the command compiles and links with this one. */
+  linkedSources: string[];
+  /** Left out of the link, which matters only to a caller who links. */
+  droppedFromLink: Dropped[];
+  /** It reads modules as the project last built them. */
+  imports: boolean;
+}
+
+const LAUNCHER = /^(s?ccache|distcc|icecc|buildcache|env|xcrun)(\.exe)?$/;
 const ASSIGNMENT = /^\w+=/;
 /** They say where the build puts things, and change nothing about the code. */
 const BOOKKEEPING =
-  /^(-[cSE]$|--$|-o|-M(M?D?|P|G)$|-M[FTQJ]|-Wp,-MM?D,|-f(no-)?(color-diagnostics|diagnostics-color)|-Winvalid-pch$|-fpch-)/;
-/** Matched against an option and its value. None of these changes what a function computes. */
-const IN_THE_WAY = [
-  // They leave files in the build folder.
-  /^(--?save-(temps|stats)|--?coverage$|-f(test-coverage|profile-arcs|stack-usage)$|-gsplit-dwarf|-f(time-trace|callgraph-info|dump-|opt-info[\w-]*=|save-optimization-record|optimization-record-|crash-diagnostics-dir)|--serialize-diagnostics|-index-store-path|-dump(dir|base))/,
-  // They put off code generation until the link, or are errors without that.
-  /^-f(lto|(no-)?fat-lto-objects$|whole-program-vtables$|virtual-function-elimination$|thinlto-|split-lto-unit$|use-linker-plugin$|sanitize=cfi[\w-]*$|sanitize-cfi-)/,
-  // A precompiled header fits only the very flags and compiler that made it.
-  /^(-Xclang )?(-include-pch|-emit-pch|-fno-pch-timestamp)/,
-  // CMake adds these to every C++20 file, with modules or without, and makes the map only during a build.
-  /^(-fmodules-ts$|-fmodule-mapper=.*\.modmap$|-fdeps-|@.*\.modmap$)/,
-];
-const PASSED_ON = /^(-W[la],|-Xlinker )/;
+  /^(-[cSE]$|--$|-o|-M(M?D?|P|G)$|-M[FTQJ]|-Wp,-MM?D,[^,]*$|-f(no-)?(color-diagnostics|diagnostics-color)|-Winvalid-pch$|-fpch-|-fsyntax-only$|--precompile$)/;
+const MODULE_SOURCE = /\.(cppm|ccm|cxxm|c\+\+m|ixx|mpp)$/;
+const OTHER_SOURCE = /\.(s|S|sx|m|mm)$/;
+/** The unit's language says what these did, and also holds when another file takes this one's place. */
+const PLAIN_LANGUAGE = /^-x(?:(c|c\+\+)(?:-header)?|none)$/;
 
-/** Joins an option that is passed on with its value, which is passed on separately, so that they go or stay as one. */
-function joinPassedOn(options: string[][]): string[][] {
-  const joined: string[][] = [];
-  for (const option of options) {
-    const last = joined.at(-1);
-    const wantsValue = /^(-Xclang -include(-pch)?|(-Xlinker |-Wl,)--?(Map|dependency-file|out-implib))$/;
-    if (last && wantsValue.test(last.join(' '))) last.push(...option);
-    else joined.push([...option]);
-  }
-  return joined.map((option) =>
-    option[0] === '-Xclang' && option[1] === '-include' ? ['-include', option[3] ?? ''] : option,
-  );
-}
-
-/** Sorts a build's options into those to use and those to leave out and mention. What is kept has yet to pass the guard. */
-export function sortOptions(options: string[][], directory: string): { kept: string[][]; dropped: string[] } {
-  const isDropped = (option: string[]) => {
-    const text = option.join(' ');
-    if (IN_THE_WAY.some((pattern) => pattern.test(text))) return true;
-    // A map file or a listing is everyday. Code to load is not, and is left for the guard to refuse.
-    return PASSED_ON.test(text) && !/plugin|load|@/.test(text) && unsafeOptions(option, directory).length > 0;
-  };
-  const all = joinPassedOn(options).map((option) => ({ option, goes: isDropped(option) }));
-  return {
-    kept: all.filter(({ goes }) => !goes).map(({ option }) => option),
-    dropped: all.filter(({ goes }) => goes).map(({ option }) => option.join(' ')),
-  };
-}
+const isSourceName = (word: string): boolean =>
+  !word.startsWith('-') && (languageOfFile(word) !== undefined || MODULE_SOURCE.test(word) || OTHER_SOURCE.test(word));
 
 function languageOf(file: string, driver: string, options: string[][]): Language {
-  const named = options
-    .findLast(([name]) => name?.startsWith('-x'))
-    ?.join('')
-    .slice(2);
-  if (named === 'c' || named === 'c++') return named;
-  const implied = languageOfFile(file) ?? 'c';
+  const last = options.findLast(([name]) => name?.startsWith('-x'))?.join('') ?? '';
+  const named = PLAIN_LANGUAGE.exec(last)?.[1] as Language | undefined;
+  if (named) return named;
+  const implied = MODULE_SOURCE.test(file) ? 'c++' : (languageOfFile(file) ?? 'c');
   return implied === 'c' && basename(driver).includes('++') && !/\.(s|S|sx)$/.test(file) ? 'c++' : implied;
 }
+
+/** Where to run a command whose folder is gone, as a build's own sandbox is: the folder that it most likely mirrored. */
+function standInFor(ctx: Context<unknown>, { file, directory, argv }: CompileCommand): string {
+  const leadsToFile = (folder: string) => argv.some((word) => !isAbsolute(word) && resolve(folder, word) === file);
+  const standIn = [...upwardFrom(dirname(file))].find(leadsToFile) ?? findRepository(dirname(file)) ?? dirname(file);
+  const lacks = `the compile command's folder ${directory} is gone, so it ran in ${standIn}`;
+  const readsFromIt = groupOptions(argv).some((option) => {
+    const path = includeOf(option)?.path;
+    return path && (!isAbsolute(path) || path.startsWith(directory));
+  });
+  if (readsFromIt)
+    ctx.noteGap({
+      ground: 'subject',
+      lacks: `${lacks}, where its include paths may lead to other headers`,
+      fix: 'Build the project and write its compile database again.',
+    });
+  else ctx.noteLimitation(`T${lacks.slice(1)}.`);
+  return standIn;
+}
+
+/** The compiler, and its options in the usual driver's spelling with response files expanded. */
+function wordsOf({ file, directory, argv }: CompileCommand, dependsOn: string[]) {
+  const start = argv.findIndex((word) => !LAUNCHER.test(basename(word)) && !ASSIGNMENT.test(word));
+  const [driver, ...written] = start === -1 ? [] : argv.slice(start);
+  const fix = 'Write the compile database again, or give the command that the build runs as "compileCommand".';
+  if (!driver) throw toolFailure('INVALID_INPUT', `The compile command of ${file} names no compiler.`, fix);
+  if (isInnerCall([driver, ...written]))
+    throw toolFailure(
+      'UNAVAILABLE',
+      `The compile command of ${basename(file)} is the call that a compiler made to its own front end (cc1), not the build's call to the compiler.`,
+      fix,
+    );
+  const isUnbuiltMap = (word: string) => word.endsWith('.modmap') && !isFile(resolve(directory, word.slice(1)));
+  const words = written.flatMap((word) => {
+    if (!isUnbuiltMap(word)) return expandResponseFiles([word], directory, dependsOn);
+    dependsOn.push(resolve(directory, word.replace(/^(@|-fmodule-mapper=)/, '')));
+    return [word];
+  });
+  if (!isClCommand(driver, words)) return { driver, words, unknown: [], translated: false };
+  return { driver: usualDriverOf(driver), ...translateCl(words), translated: true };
+}
+
+/** The folders whose contents an untrusted project decides. */
+export const foldersAround = (ctx: Context<unknown>, { file, directory }: Omit<CompileCommand, 'argv'>): string[] =>
+  withRepositories([ctx.host.projectRoot, dirname(file), directory]);
 
 /** Takes a build's command line apart. Nothing is run, and its flags have passed the guard. */
 export function readCommand(
   ctx: Context<unknown>,
-  { file, directory, argv }: CompileCommand,
+  command: CompileCommand,
   dependsOn: string[] = [],
-  trusted: boolean = isVouchedFor(ctx.host, file) || isVouchedFor(ctx.host, directory),
-): ReadCommand {
-  const start = argv.findIndex((word) => !LAUNCHER.test(basename(word)) && !ASSIGNMENT.test(word));
-  const [driver, ...written] = start === -1 ? [] : argv.slice(start);
-  if (!driver)
-    throw toolFailure(
-      'INVALID_INPUT',
-      `The compile command of ${file} names no compiler.`,
-      'Configure the project again.',
+  trusted: boolean = isVouchedFor(ctx.host, command.file),
+): FullCommand {
+  const { file } = command;
+  const isGone = !isFolder(command.directory);
+  if (isGone) dependsOn.push(command.directory);
+  const directory = isGone ? standInFor(ctx, command) : command.directory;
+  const { driver, words, unknown, translated } = wordsOf({ ...command, directory }, dependsOn);
+  if (translated)
+    ctx.noteLimitation(
+      "The command is in Microsoft's style, and was translated for clang's usual driver. The code may differ in details.",
     );
-  const isUnbuiltMap = (word: string) => word.endsWith('.modmap') && !isFile(resolve(directory, word.slice(1)));
-  const words = written.flatMap((word) =>
-    isUnbuiltMap(word) ? [word] : expandResponseFiles([word], directory, dependsOn),
+
+  const all = groupOptions(words);
+  const isOwnSource = (word: string) => !word.startsWith('-') && isSamePath(resolve(directory, word), file);
+  const others = all.flatMap(([name = '']) => (isSourceName(name) && !isOwnSource(name) ? [name] : []));
+  const options = all.filter(([name = '']) => !BOOKKEEPING.test(name) && !isSourceName(name) && !isOwnSource(name));
+  const plain = options.filter((option) => !PLAIN_LANGUAGE.test(option.join('')));
+  const modules = withBuiltModules(ctx, plain, { file, directory }, dependsOn);
+  const screened = screenOptions(ctx, modules.options, {
+    directory,
+    origin: `the compile command of ${basename(file)}`,
+    untrusted: trusted ? undefined : foldersAround(ctx, { file, directory }),
+  });
+  const dropped = [...unknown.map((word): Dropped => ({ option: [word], doubt: 'unusable' })), ...screened.dropped];
+  const droppedFromLink = dropped.filter(({ option }) => splitLinkFlags(option).flags.length === 0);
+  noteDoubts(
+    ctx,
+    dropped.filter((one) => !droppedFromLink.includes(one)),
   );
-  const isSource = (word: string) => !word.startsWith('-') && isSamePath(resolve(directory, word), file);
-  const options = groupOptions(words).filter(([name = '']) => !BOOKKEEPING.test(name) && !isSource(name));
-  const { kept, dropped } = sortOptions(options, directory);
-  // The unit's language says what -x did, and also holds when another file takes this one's place.
-  const used = kept
-    .filter((option) => !/^-x(c|c\+\+|none)$/.test(option.join('')))
-    .flatMap((option) => withoutPrecompiling(ctx, option, directory, dependsOn));
-  checkFlags(ctx.host, used, `the compile command of ${basename(file)}`, directory);
-  const { flags, linkFlags } = splitLinkFlags(used);
+  if (modules.imports) ctx.noteLimitation('Imported C++ modules are read as the project last built them.');
+
+  const { flags, linkFlags } = splitLinkFlags(withoutPrecompiling(ctx, screened.kept, directory, dependsOn));
+  const language = languageOf(file, driver, options);
+  const links = !translated && !all.some(([name = '']) => /^-[cSE]$/.test(name));
   return {
     driver: /[\\/]/.test(driver) ? resolve(directory, driver) : driver,
-    unit: { file, language: languageOf(file, driver, options), flags, directory, ...(!trusted && { untrusted: true }) },
+    unit: { file, language, flags: [...flags, ...modules.own], directory, ...(!trusted && { untrusted: true }) },
     linkFlags,
-    dropped,
+    dropped: dropped.map(({ option }) => option.join(' ')),
+    droppedFromLink,
+    linkedSources: links ? others.map((name) => resolve(directory, name)) : [],
+    imports: modules.imports,
   };
-}
-
-/** The compiler that a project's command names. One inside the project is its code, so it waits for trust. */
-export async function compilerOfCommand(
-  ctx: Context<unknown>,
-  driver: string,
-  projectFolders: string[],
-): Promise<Compiler> {
-  const { projectRoot, trusted } = ctx.host;
-  const holds = (folder: string) =>
-    [driver, realPathOf(driver)].some((path) => isInside(path, folder) || isInside(path, realPathOf(folder)));
-  const onSearchPath = () =>
-    ctx
-      .scanPrograms(new RegExp(`^${basename(driver).replace(/[^\w-]/g, '\\$&')}$`))
-      .some((path) => realPathOf(path) === realPathOf(driver));
-  const hasPath = /[\\/]/.test(driver);
-  // A config file deeper in the clone must not make the rest of it count as outside.
-  const folders = projectFolders.flatMap((folder) => [folder, findRepository(folder) ?? folder]);
-  const fix = 'Run "ce-kit trust" in the project if you trust it, or give "compiler".';
-  if (hasPath && folders.some(holds) && !(trusted && holds(projectRoot)) && !onSearchPath())
-    throw toolFailure('UNTRUSTED', `The compile command runs ${driver}, which is inside the project.`, fix);
-  // Telling which compiler a program is means running it.
-  if (hasPath && folders.length > 0 && !trusted && !isNamedLikeCompiler(basename(driver)))
-    throw toolFailure('UNTRUSTED', `The compile command runs ${driver}, which is not named like a compiler.`, fix);
-  const compiler = await findCompiler(ctx, driver);
-  if (compiler) return compiler;
-  throw toolFailure(
-    'UNAVAILABLE',
-    `The compile command runs ${driver}, which is not installed.`,
-    'Install it, or give "compiler".',
-  );
-}
-
-/** A command line pasted from a build log, with the `cd` that Make puts in front. One command for each source in it. */
-export function parsePastedCommand(text: string, cwd: string): [CompileCommand, ...CompileCommand[]] {
-  const line = text.replace(/\\\r?\n/g, ' ').trim();
-  let words = shellWords(line.replace(/^(\[[\d/% ]+\]|\$|\+|libtool: compile:)\s/, ''), 'compileCommand');
-  let directory = cwd;
-  if (words[0] === 'cd' && words[2] === '&&') [directory, words] = [resolve(cwd, words[1] ?? ''), words.slice(3)];
-  // CMake wraps a link in ": && ... && :", and a log may go on with a pipe or another command.
-  if (words[0] === ':' && words[1] === '&&') words = words.slice(2);
-  const end = words.findIndex((word) => /^(&&|\|\|?|;|2?>.*)$/.test(word));
-  const [driver = '', ...rest] = end === -1 ? words : words.slice(0, end);
-  const options = groupOptions(rest);
-  const isSource = ([name = '']: string[]) => !name.startsWith('-') && languageOfFile(name) !== undefined;
-  const common = options.filter((option) => !isSource(option)).flat();
-  const [first, ...others] = options
-    .filter(isSource)
-    .map(([name = '']) => ({ file: resolve(directory, name), directory, argv: [driver, ...common] }));
-  if (!first)
-    throw toolFailure(
-      'INVALID_INPUT',
-      'compileCommand names no source file.',
-      'Paste the whole line, from the compiler to the source.',
-    );
-  return [first, ...others];
 }

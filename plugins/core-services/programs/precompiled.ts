@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import { isFile, keyOf } from '../../../src/util/signature.ts';
@@ -16,12 +16,7 @@ export function keptFile(ctx: Context<unknown>, name: string, text: string): str
  * .gch beside it however stale, clang would warn about that file, and a build of another revision would read today's
  * headers. Other options come back unchanged.
  */
-export function withoutPrecompiling(
-  ctx: Context<unknown>,
-  option: string[],
-  directory: string,
-  read: string[],
-): string[] {
+function withoutCMakeHeader(ctx: Context<unknown>, option: string[], directory: string, read: string[]): string[] {
   const [name, value = ''] = option;
   const path = resolve(directory, value);
   if (name !== '-include' || !basename(value).startsWith('cmake_pch.') || !isFile(path)) return option;
@@ -33,4 +28,24 @@ export function withoutPrecompiling(
       isAbsolute(header) ? header : keptFile(ctx, 'precompiled.h', `#pragma GCC system_header\n#include ${written}\n`),
     ],
   );
+}
+
+/**
+ * The options with every forced include read as text. A compiler takes the precompiled file beside the first one in its
+ * place, however stale, so an empty header goes first.
+ */
+export function withoutPrecompiling(
+  ctx: Context<unknown>,
+  options: string[][],
+  directory: string,
+  read: string[],
+): string[] {
+  const flags = options.flatMap((option) => withoutCMakeHeader(ctx, option, directory, read));
+  const first = flags.indexOf('-include');
+  const header = resolve(directory, flags[first + 1] ?? '');
+  if (first === -1 || !isFile(header)) return flags;
+  const beside = [`${header}.gch`, `${header}.pch`];
+  read.push(...beside);
+  if (!beside.some((path) => existsSync(path))) return flags;
+  return flags.toSpliced(first, 0, '-include', keptFile(ctx, 'no-precompiled.h', '/* Empty. */\n'));
 }

@@ -1,33 +1,29 @@
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
 import {
-  groupOptions,
   type Language,
   languageOfFile,
   PROJECT_FINDER,
   type Program,
   type ProgramInput,
-  type ProjectProgram,
   type Resolving,
   splitLinkFlags,
   type Unit,
 } from 'ce-kit/toolchain';
-import { once } from '../../../src/util/once.ts';
+import { resolveTyped } from '../../../src/util/paths.ts';
+import { runPlaces } from '../../../src/util/run-places.ts';
 import { isSamePath } from '../../../src/util/same-path.ts';
 import { shellWords } from '../../../src/util/shell-words.ts';
+import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { selectCompiler } from '../compilers/registry.ts';
 import { checkFlags } from '../flags/guard.ts';
 import { expandResponseFiles } from '../flags/response-files.ts';
-import { isVouchedFor } from '../flags/trust.ts';
-import { compilerOfCommand, parsePastedCommand, readCommand, sortOptions } from './command.ts';
-import { runPlaces } from './run-places.ts';
+import { type Asked, type Base, fromCommands } from './from-commands.ts';
+import { parsePastedCommand } from './pasted.ts';
+import { asScratchDriver, isInBuild, projectParts } from './scratch-driver.ts';
 import { isEvidenceReference, pathOfArgument, readSource, writeInlineSource } from './source.ts';
-import { withUnityMembers } from './unity.ts';
-
-type Base = Pick<Program, 'compiler' | 'units' | 'linkFlags' | 'inline' | 'project'> & {
-  run?: ProjectProgram['run'];
-  ownFlags: boolean;
-};
+import { noteUnrecorded } from './unrecorded.ts';
 
 const invalid = (message: string, fix: string) => toolFailure('INVALID_INPUT', message, fix);
 
@@ -57,136 +53,117 @@ function looseUnit(ctx: Context<unknown>, file: string, language: Language | und
   return { file: path, language: known, flags: [], directory: ctx.host.cwd };
 }
 
-function noteDropped(ctx: Context<unknown>, options: string[]): void {
-  const dropped = [...new Set(options)].join(' ');
-  const meaning = dropped.includes('-flto') ? ' This is the code before link-time optimisation.' : '';
-  if (dropped) ctx.noteLimitation(`Dropped from the compile command: ${dropped}.${meaning}`);
+/** A relative path that leads nowhere from the working folder starts from `projectDir`. */
+function withProjectPaths(ctx: Context<unknown>, input: ProgramInput): ProgramInput {
+  if (!input.projectDir) return input;
+  const top = resolveTyped(ctx.host.cwd, input.projectDir);
+  if (!isFolder(top)) throw toolFailure('NOT_FOUND', `There is no folder ${top}.`, 'Correct "projectDir".');
+  const placed = (file: string) =>
+    !existsSync(resolveTyped(ctx.host.cwd, file)) && isFile(resolve(top, file)) ? resolve(top, file) : file;
+  return { ...input, file: input.file && placed(input.file), extraFiles: input.extraFiles?.map(placed) };
 }
 
-async function fromCommands(
-  ctx: Context<unknown>,
-  input: ProgramInput,
-  whole: boolean,
-  { commands, ...found }: Pick<ProjectProgram, 'commands'> & Partial<ProjectProgram>,
-  dependsOn: string[],
-): Promise<Base> {
-  const { project, run } = found;
-  // A pasted command is the user's own word, as "compiler" is.
-  const trusted =
-    !project || [project.buildDir, project.sourceDir].some((path) => path && isVouchedFor(ctx.host, path));
-  const read = commands.map((command) => ({
-    ...readCommand(ctx, command, dependsOn, trusted),
-    members: command.unity,
-  }));
-  const [first] = read as [(typeof read)[number]];
-  const { directory } = first.unit;
-  const link = sortOptions(groupOptions(expandResponseFiles(found.linkFlags ?? first.linkFlags, directory)), directory);
-  checkFlags(ctx.host, link.kept.flat(), "the project's link command", directory);
-  // Another compiler or another level warns about other things, which must not stop the build.
-  const isDropped = (flag: string) => (whole || Boolean(input.compiler)) && /^-Werror($|=)/.test(flag);
-  noteDropped(ctx, [
-    ...read.flatMap(({ dropped, unit }) => [...dropped, ...unit.flags.filter(isDropped)]),
-    ...link.dropped,
-  ]);
-  for (const { unit, members } of read) for (const file of members ?? [unit.file]) readSource(ctx, file);
+const extraPaths = (ctx: Context<unknown>, { extraFiles = [] }: ProgramInput): string[] =>
+  extraFiles.filter((file) => !isEvidenceReference(file)).map((file) => resolveTyped(ctx.host.cwd, file));
 
-  const folders = project
-    ? [ctx.host.projectRoot, project.buildDir, project.sourceDir ?? dirname(project.buildDir)]
-    : [];
-  const compilerOf = ({ driver, unit }: typeof first) =>
-    input.compiler
-      ? selectCompiler(ctx, input.compiler, unit.language)
-      : once(ctx, JSON.stringify([driver, folders]), () => compilerOfCommand(ctx, driver, folders));
-  const compiler = await compilerOf(first);
-  const units = read.map(async (command) => {
-    const own = await compilerOf(command);
-    const isSame = own.family === compiler.family && own.version === compiler.version && own.target === compiler.target;
-    const flags = command.unit.flags.filter((flag) => !isDropped(flag));
-    const unit = { ...command.unit, flags, ...(!isSame && { compiler: own }) };
-    return command.members ? withUnityMembers(ctx, own, unit, command.members, whole) : unit;
-  });
-  return {
-    compiler,
-    units: (await Promise.all(units)) as Program['units'],
-    linkFlags: link.kept.flat(),
-    inline: false,
-    project,
-    run,
-    ownFlags: true,
-  };
+async function onItsOwn(ctx: Context<unknown>, input: ProgramInput, unit: Unit): Promise<Base> {
+  const compiler = await selectCompiler(ctx, input.compiler, unit.language);
+  return { compiler, units: [unit], linkFlags: [], inline: input.source !== undefined, ownFlags: false };
 }
 
-async function fromProject(
-  ctx: Context<unknown>,
-  input: ProgramInput,
-  whole: boolean,
-  dependsOn: string[],
-): Promise<Base | undefined> {
-  const { file, projectDir, buildDir, configuration, target, test } = input;
-  const finder = await ctx.use(PROJECT_FINDER);
-  const found = await finder.resolve({ file, projectDir, buildDir, configuration, target, test, whole }, dependsOn);
-  return found && fromCommands(ctx, input, whole, found, dependsOn);
+function refuseConfiguration({ configuration }: ProgramInput, what: string): void {
+  if (configuration)
+    throw invalid(
+      `"configuration" chooses among a project's builds, and "${what}" belongs to none.`,
+      'Leave it out, or give a "file" or a "target" of the project.',
+    );
 }
 
-async function findBase(
-  ctx: Context<unknown>,
-  input: ProgramInput,
-  whole: boolean,
-  dependsOn: string[],
-): Promise<Base> {
-  const { file, source, compileCommand } = input;
+async function fromText(ctx: Context<unknown>, asked: Asked, source: string): Promise<Base> {
+  const { input } = asked;
+  const { language } = input;
+  if (input.test) throw invalid('"source" cannot be combined with a test.', 'Give one of them.');
+  if (!language)
+    throw invalid('"source" needs "language".', 'Give "language": c, c++, rust or llvm-ir. For a path, use "file".');
+  const unit = { file: writeInlineSource(ctx, source, language), language, flags: [], directory: ctx.host.cwd };
+  const driver =
+    (input.target || input.extraFiles) && (await asScratchDriver(ctx, asked, unit, extraPaths(ctx, input)));
+  if (driver) return driver;
+  refuseConfiguration(input, 'source');
+  return onItsOwn(ctx, input, unit);
+}
+
+/** A file that no build compiles, given with a target or with files that one does. */
+async function fromStranger(ctx: Context<unknown>, asked: Asked, file: string): Promise<Base | undefined> {
+  const { input } = asked;
+  const path = resolveTyped(ctx.host.cwd, file);
+  if (input.test || !(input.target || input.extraFiles?.length) || !isFile(path)) return undefined;
+  if ((await isInBuild(ctx, input, path)) !== false) return undefined;
+  return asScratchDriver(ctx, asked, looseUnit(ctx, file, input.language), extraPaths(ctx, input));
+}
+
+async function findBase(ctx: Context<unknown>, asked: Asked): Promise<Base> {
+  const { input, whole, dependsOn } = asked;
+  const { file, source, compileCommand, projectDir, buildDir, configuration, target, test } = input;
   const given = Object.entries({ file, source, compileCommand }).flatMap(([name, value]) =>
     value === undefined ? [] : [name],
   );
   if (given.length > 1) throw invalid(`"${given[0]}" and "${given[1]}" are both given.`, 'Give one of them.');
-  if (compileCommand !== undefined)
-    return fromCommands(ctx, input, whole, { commands: parsePastedCommand(compileCommand, ctx.host.cwd) }, dependsOn);
-
-  let unit: Unit;
-  if (source !== undefined) {
-    if (input.target || input.test)
-      throw invalid('"source" cannot be combined with a target or a test.', 'Give one of them.');
-    if (!input.language)
-      throw invalid('"source" needs "language".', 'Give "language": c, c++, rust or llvm-ir. For a path, use "file".');
-    unit = {
-      file: writeInlineSource(ctx, source, input.language),
-      language: input.language,
-      flags: [],
-      directory: ctx.host.cwd,
-    };
-  } else {
-    const project = file && isEvidenceReference(file) ? undefined : await fromProject(ctx, input, whole, dependsOn);
-    if (project) return project;
-    if (!file)
-      throw invalid(
-        'No program is given.',
-        'Give "file", or "source" and "language", or a project\'s "target" or "test".',
-      );
-    unit = looseUnit(ctx, file, input.language);
+  if (compileCommand !== undefined) {
+    refuseConfiguration(input, 'compileCommand');
+    return fromCommands(ctx, asked, { commands: parsePastedCommand(compileCommand, ctx.host.cwd) });
   }
-  const compiler = await selectCompiler(ctx, input.compiler, unit.language);
-  return { compiler, units: [unit], linkFlags: [], inline: source !== undefined, ownFlags: false };
+  if (source !== undefined) return fromText(ctx, asked, source);
+  if (file && isEvidenceReference(file)) return onItsOwn(ctx, input, looseUnit(ctx, file, input.language));
+
+  const driver = file && (await fromStranger(ctx, asked, file));
+  if (driver) return driver;
+  const finder = await ctx.use(PROJECT_FINDER);
+  const found = await finder.resolve({ file, projectDir, buildDir, configuration, target, test, whole }, dependsOn);
+  if (found) return fromCommands(ctx, asked, found);
+  if (!file)
+    throw invalid(
+      'No program is given.',
+      'Give "file", or "source" and "language", or a project\'s "target" or "test".',
+    );
+  const unit = looseUnit(ctx, file, input.language);
+  await noteUnrecorded(ctx, unit.file, projectDir);
+  return onItsOwn(ctx, input, unit);
+}
+
+/** The units of `extraFiles`. One that the project compiles keeps its own flags, and any other gets the first file's. */
+async function extraUnits(ctx: Context<unknown>, asked: Asked, base: Pick<Base, 'compiler' | 'units' | 'project'>) {
+  const [main] = base.units;
+  const inherited = { flags: main.flags, directory: main.directory, ...(main.untrusted && { untrusted: true }) };
+  const units: Unit[] = [];
+  for (const file of asked.input.extraFiles ?? []) {
+    const loose = looseUnit(ctx, file, languageOfFile(file) ?? (/\.[sS]$/.test(file) ? 'c' : main.language));
+    if (base.project && base.units.some((unit) => isSamePath(unit.file, loose.file))) continue;
+    const { buildDir, configuration } = base.project ?? {};
+    const inSameBuild = { ...asked, input: { ...asked.input, buildDir, configuration } };
+    const [part] = base.project ? await projectParts(ctx, inSameBuild, [loose.file]) : [];
+    const own = part && (await fromCommands(ctx, asked, part, true));
+    const compiler = own && own.compiler.name !== base.compiler.name ? { compiler: own.compiler } : {};
+    units.push(own ? { ...own.units[0], ...compiler } : { ...loose, ...inherited });
+  }
+  return units;
 }
 
 /** Turns the arguments that all tools share into a program that can be built. Every flag in it has passed the guard. */
 export async function resolveProgram(
   ctx: Context<unknown>,
-  input: ProgramInput,
+  typed: ProgramInput,
   { whole = false, defaultFlags = [] }: Resolving = {},
 ): Promise<Program> {
+  const input = withProjectPaths(ctx, typed);
   const dependsOn: string[] = [];
   const given = userFlags(ctx, input, 'options', dependsOn);
-  const places = runPlaces(ctx, input);
-  const { ownFlags, run, ...base } = await findBase(ctx, input, whole, dependsOn);
+  const places = runPlaces(ctx.host.cwd, input);
+  const asked = { input, whole, dependsOn };
+  const { ownFlags, run, ...base } = await findBase(ctx, asked);
   const usesDefault = !ownFlags && input.options === undefined && input.flags === undefined;
   const { flags, linkFlags } = splitLinkFlags(usesDefault ? defaultFlags : given);
-
-  const [main] = base.units;
-  const extras = (input.extraFiles ?? [])
-    .map((file) => looseUnit(ctx, file, languageOfFile(file) ?? (/\.[sS]$/.test(file) ? 'c' : main.language)))
-    .filter(({ file }) => !base.project || !base.units.some((unit) => isSamePath(unit.file, file)));
-  const inherited = { flags: main.flags, directory: main.directory, ...(main.untrusted && { untrusted: true }) };
-  const units = [...base.units, ...extras.map((unit) => ({ ...unit, ...inherited }))];
+  const units = [...base.units, ...(await extraUnits(ctx, asked, base))];
   return {
     ...base,
     units: units.map((unit) => ({ ...unit, flags: [...unit.flags, ...flags] })) as Program['units'],

@@ -1,19 +1,19 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { toolFailure } from 'ce-kit/plugin';
-import type { CompileCommand, CompileDatabase, DatabaseEntry, DatabasePlace } from 'ce-kit/toolchain';
+import type { CompileDatabase, DatabaseEntry, DatabasePlace } from 'ce-kit/toolchain';
 import { detached, fileMemo, type Watch } from '../../../src/util/file-memo.ts';
 import { PathIndex } from '../../../src/util/same-path.ts';
-import { commandWords } from '../../../src/util/shell-words.ts';
-import { isFile } from '../../../src/util/signature.ts';
+import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { decodeText, isObject, parseJson, utf16Order } from '../../../src/util/text.ts';
+import { commandOf, directoryOf, fileOf, isInnerCall, type Precompiled } from './entries.ts';
 import { ListSplitter } from './json-items.ts';
 
 const PIECE_BYTES = 1024 ** 2;
 
 const damaged = (path: string, how: string) =>
-  toolFailure('INVALID_INPUT', `${path} ${how}.`, 'Configure the project again, or wait for the configure to end.');
+  toolFailure('INVALID_INPUT', `${path} ${how}.`, 'Have the build write it again, or wait until it has.');
 
 function parseEntry(bytes: Buffer, path: string, offset: number): DatabaseEntry {
   const entry = parseJson(bytes.toString(), `The entry at byte ${offset} of ${path}`);
@@ -27,12 +27,6 @@ function parseEntry(bytes: Buffer, path: string, offset: number): DatabaseEntry 
   if (typeof file !== 'string' || typeof directory !== 'string' || !(words ? hasWords : typeof command === 'string'))
     throw damaged(path, `has an entry at byte ${offset} without "file" and "command" or "arguments"`);
   return entry as DatabaseEntry;
-}
-
-function commandOf(entry: DatabaseEntry, path: string): CompileCommand {
-  const directory = resolve(dirname(path), entry.directory ?? '.');
-  const argv = entry.arguments ?? commandWords(entry.command ?? '', path);
-  return { file: resolve(directory, entry.file), directory, argv };
 }
 
 /** Gives the whole text only if it had to be decoded, since the offsets then do not count the file's bytes. */
@@ -74,22 +68,38 @@ function groupOf(pattern: RegExp, text: string): string | undefined {
   return found && detached(found);
 }
 
-async function indexDatabase(path: string): Promise<CompileDatabase> {
+async function indexDatabase(path: string, watch: Watch): Promise<CompileDatabase> {
   const places: DatabasePlace[] = [];
+  const innerCalls: DatabasePlace[] = [];
   const byFile = new PathIndex<DatabasePlace>();
+  const precompiled: Precompiled = new Map();
+  const folders = new Map<string, boolean>();
+  const exists = (folder: string) => {
+    if (!folders.has(folder)) folders.set(folder, isFolder(folder));
+    if (!folders.get(folder)) watch(folder);
+    return folders.get(folder) === true;
+  };
+  const add = (place: DatabasePlace) => {
+    places.push(place);
+    byFile.add(place.file, place);
+  };
   const decoded = await scan(path, (entry, offset, length) => {
     const line = entry.arguments?.join(' ') ?? entry.command ?? '';
     const object = typeof entry.output === 'string' ? entry.output : line.slice(line.lastIndexOf(' -o '));
     const place = {
-      file: resolve(dirname(path), entry.directory ?? '.', entry.file),
+      file: fileOf(entry, path, exists),
       target: groupOf(/CMakeFiles[\\/]([^\\/]+)\.dir[\\/]/, object),
       configuration: groupOf(/CMAKE_INTDIR=\\?"([^"\\]+)/, line),
       offset,
       length,
     };
-    places.push(place);
-    byFile.add(place.file, place);
+    if (isInnerCall(entry.arguments ?? line.split(' ', 2))) return void innerCalls.push(place);
+    add(place);
+    const made = /^(?: -o )?(.+?\.[gp]ch)(?: |$)/.exec(object)?.[1];
+    if (made) precompiled.set(resolve(directoryOf(entry, path), made), place.file);
   });
+  // One that is all there is of a file stays, so that the answer can say why it is of no use.
+  for (const place of innerCalls) if (byFile.get(place.file).length === 0) add(place);
   const entryAt = (place: DatabasePlace) =>
     parseEntry(
       decoded?.subarray(place.offset, place.offset + place.length) ?? readBytes(path, place),
@@ -101,7 +111,7 @@ async function indexDatabase(path: string): Promise<CompileDatabase> {
     places,
     placesOf: (file) => byFile.get(file),
     entryAt,
-    commandAt: (place) => commandOf(entryAt(place), path),
+    commandAt: (place) => commandOf(entryAt(place), place.file, path, precompiled),
   };
 }
 
@@ -110,7 +120,7 @@ const memo = fileMemo<Promise<CompileDatabase | undefined>>(8);
 export function openDatabase(path: string, outerWatch?: Watch): Promise<CompileDatabase | undefined> {
   const load = async (watch: Watch) => {
     watch(path);
-    return isFile(path) ? indexDatabase(path) : undefined;
+    return isFile(path) ? indexDatabase(path, watch) : undefined;
   };
   return memo(path, load, outerWatch);
 }

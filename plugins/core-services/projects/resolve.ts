@@ -9,6 +9,7 @@ import {
 } from 'ce-kit/toolchain';
 import { displayPath } from '../../../src/util/paths.ts';
 import { isSameName } from '../../../src/util/wording.ts';
+import { describeAlternatives } from './alternatives.ts';
 import { locateFile } from './choose.ts';
 
 /** A project that was opened at a build folder. */
@@ -24,12 +25,8 @@ function fastest<Choice extends Compilation>(
   choices: Choice[],
 ): Choice | undefined {
   const [best, ...others] = choices.toSorted((a, b) => speedOf(b) - speedOf(a));
-  const describe = ({ buildDir, configuration, target }: Choice) =>
-    [displayPath(buildDir, ctx.host.cwd), configuration, target].filter(Boolean).join(' ');
-  if (best && others.length > 0)
-    ctx.noteLimitation(
-      `${subject} is built in ${choices.length} ways; this is the most optimised (${describe(best)}). buildDir, configuration or target chooses another: ${others.slice(0, 5).map(describe).join('; ')}.`,
-    );
+  const note = best && describeAlternatives(ctx.host.cwd, subject, best, others);
+  if (note) ctx.noteLimitation(note);
   return best;
 }
 

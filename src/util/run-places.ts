@@ -1,18 +1,20 @@
-import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { ProgramInput } from 'ce-kit/toolchain';
-import { resolveTyped } from '../../../src/util/paths.ts';
-import { statOf } from '../../../src/util/signature.ts';
+import { toolFailure } from '../plugin/failure.ts';
+import { resolveTyped } from './paths.ts';
+import { statOf } from './signature.ts';
 
 /** `cwd` and `writable` as absolute paths. They must exist, since a sandbox cannot open up what is not there. */
-export function runPlaces(ctx: Context<unknown>, input: ProgramInput): { cwd?: string; writable: string[] } {
+export function runPlaces(
+  from: string,
+  input: { cwd?: string; writable?: string[] },
+): { cwd?: string; writable: string[] } {
   const existing = (argument: 'cwd' | 'writable', typed: string) => {
-    const path = resolveTyped(ctx.host.cwd, typed);
+    const path = resolveTyped(from, typed);
     const stats = statOf(path);
     if (!stats)
       throw toolFailure(
         'NOT_FOUND',
         `"${argument}" names ${path}, which does not exist.`,
-        `Name a folder that exists. Relative paths start from ${ctx.host.cwd}.`,
+        `Name a folder that exists. Relative paths start from ${from}.`,
       );
     if (argument === 'cwd' && !stats.isDirectory())
       throw toolFailure('INVALID_INPUT', `"cwd" names ${path}, which is not a folder.`, 'Name the folder it is in.');
