@@ -18,6 +18,7 @@ import {
  * - watching: the filter is in place.
  * - read, look: `subject` was not there to be opened, or to be asked about.
  * - write: it is read-only, or its folder was not there.
+ * - denied: its permissions forbid it.
  * - made: the program went on to make what it had missed.
  * - connect, bind: `subject` is an address and a port, or a port.
  * - full: a folder with a size has no room left.
@@ -29,6 +30,7 @@ export interface Attempt {
     | 'read'
     | 'look'
     | 'write'
+    | 'denied'
     | 'made'
     | 'connect'
     | 'bind'
@@ -112,6 +114,7 @@ sub examine {
   my $base = $name =~ m{^/} ? '' : (readlink($fd == -100 ? "/proc/$pid/cwd" : "/proc/$pid/fd/$fd") // return) . '/';
   my $path = "$base$name";
   my $error = errorOf($path, $writes && $use ne 'mkdir' ? 2 : 0);
+  return tellOnce('denied', $name, $pid, $base) if $error == 13;
   if (!$writes) { tellOnce($use, $name, $pid, $base) if $error == 2 && !$made{$path}; return }
   if ($error == 2) {
     return if $use eq 'change';
@@ -120,6 +123,7 @@ sub examine {
     tellOnce('made', $name, $pid, $base) if !$error && $told{$path};
   }
   tellOnce('write', $name, $pid, $base) if $error == 2 || $error == 30;
+  tellOnce('denied', $name, $pid, $base) if $error == 13;
 }
 sub serve {
   syscall($nr{ioctl}, $listener, 0xc0502100, my $note = "\0" x 80) == 0 or return tellOnce('interrupted', '');

@@ -1,6 +1,6 @@
 import { toolFailure } from '../plugin/failure.ts';
 import type { ExecOptions, ExecResult } from '../plugin/process.ts';
-import { platform } from './platform.ts';
+import { PERL, platform } from './platform.ts';
 import { SIZED_FOLDERS } from './runners/layout.ts';
 import type { Command, Launch, Runner } from './runners/runner.ts';
 import { isProgram } from './search.ts';
@@ -8,7 +8,6 @@ import type { Spawned } from './spawn.ts';
 import { canWatchTrees, MAX_FILE_GB } from './tree.ts';
 import { endingFromExitCode, type Report, withWaiter } from './waiter.ts';
 
-const PERL = '/usr/bin/perl';
 const PRLIMIT = '/usr/bin/prlimit';
 
 export interface Plan {

@@ -7,6 +7,8 @@ import { homeFolder } from '../util/shared-folders.ts';
 export const platform: Platform =
   process.platform === 'darwin' || process.platform === 'win32' ? process.platform : 'linux';
 
+export const PERL = '/usr/bin/perl';
+
 export const executableSuffix: string = platform === 'win32' ? '.exe' : '';
 
 /** Windows spells it Path, and a copy of the environment is not blind to case as the real one is. */

@@ -11,6 +11,7 @@ import { fromGuest } from './runners/guest-paths.ts';
 import { type Command, type Environment, localRunner, type Runner } from './runners/runner.ts';
 import { type RunnerSettings, Runners } from './runners/runners.ts';
 import { type Spawned, spawnProcess } from './spawn.ts';
+import { checkScratch, sweepScratch } from './sweep.ts';
 import { readReport } from './waiter.ts';
 import { Workspace } from './workspace.ts';
 
@@ -104,21 +105,25 @@ export class Processes {
     given: Command,
     planOf: (command: Command) => Plan,
   ): Promise<ExecResult> {
-    const { confine } = given;
+    const { confine, walled } = given;
+    const isHeld = runner !== localRunner && Boolean(confine ?? walled);
+    if (isHeld) checkScratch(given, this.workspace.root);
     const shown = await this.#overlays.open(request.owner, confine, runner.discardsBy?.());
     const command = { ...given, views: shown.views };
     const plan = planOf(command);
+    const startedAt = Date.now();
     const spawned = await this.#spawn(request, command, plan).finally(shown.close);
+    if (isHeld) sweepScratch(command, this.workspace.root, startedAt);
     const report = readReport(spawned.status);
     const neverStarted =
       !report.ending && !spawned.stoppedBy && plan.launch.failedToStart?.(spawned, spawned.stderr.toString());
     if (neverStarted && shown.giveUpOverlays()) return this.#run(request, runner, given, planOf);
 
     const result = resultOf(request, plan, spawned, report, runner);
-    if (!confine) return result;
+    if (!confine && !walled) return result;
     for (const text of shown.limitations) request.notes?.noteLimitation(text);
     const refusal = refusalOf(command, result, report.attempts, plan.launch.confinement.length > 0);
-    if (!refusal && wasDisturbed(result, report.attempts))
+    if (confine && !refusal && wasDisturbed(result, report.attempts))
       return this.#run(request, runner, { ...given, confine: { ...confine, unwatched: true } }, planOf);
     if (!refusal) return result;
     request.notes?.noteGap({ ground: 'reach', ...refusal });
@@ -134,10 +139,11 @@ export class Processes {
       const own = { ...inherited, ...englishLocale, TMPDIR: this.workspace.root };
       if (!walled) return { ...common, env: { ...own, ...env } };
       const [program = '', ...args] = argv;
+      const [folder = own.TMPDIR] = walled.writable;
       return {
         ...common,
         argv: inGuest ? argv : [installedPath(program, searchFolders), ...args],
-        env: { ...wallEnvironment(own, host.projectRoot), TMPDIR: walled.writable[0] ?? own.TMPDIR, ...env },
+        env: { ...wallEnvironment(own, host.projectRoot), TMPDIR: folder, XDG_CACHE_HOME: folder, ...env },
         walled,
       };
     }

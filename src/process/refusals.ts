@@ -23,10 +23,13 @@ const NO_SANDBOX = 'set "sandbox: off" in trusted config';
 const FIX = {
   write: `Name its folder in "writable", or ${NO_SANDBOX}.`,
   read: `Give "cwd", name the path in "args" or "writable", or ${NO_SANDBOX}.`,
+  walled: 'Run "ce-kit trust" in the project if you trust it.',
   network: `To let it use the network, ${NO_SANDBOX}.`,
 };
 /** Libraries and interpreters look for settings and keep caches here, whatever the program is about. */
 const BACKGROUND = /^\/(etc|sys|run|dev(?!\/shm\/)|var\/(run|lib|cache|db))\/|\/__pycache__(\/|$)|\/\.git(\/|$)/;
+/** A sanitizer searches PATH for these after it has found a fault. */
+const SYMBOLIZER = /\/(llvm-symbolizer[-\d]*|addr2line)$/;
 const LOOPBACK = /^(127\.|0\.0\.0\.0:|\[0:0:0:0:0:(0:0:[01]\]|ffff:7f))/;
 const MAX_PROGRAM_BYTES = 64 * 1024 ** 2;
 const MAX_NAMED = 3;
@@ -92,7 +95,7 @@ function refusedPath(attempt: Attempt, { cwd, confine, views = [] }: Command, re
     ...stoodFor.map((folder) => resolve(folder, relative(cwd, tried))),
     ...(isOwn(tried) ? [] : [tried]),
   ].find(worksOutside);
-  if (!path) return undefined;
+  if (!path || SYMBOLIZER.test(path)) return undefined;
 
   const isBackground = BACKGROUND.test(path) || isSystemPath(path);
   const isItsOwnWish = () =>
@@ -109,6 +112,14 @@ function refusedAttempts(command: Command, result: ExecResult, attempts: Attempt
   return attempts.flatMap((attempt) => {
     const { kind, subject } = attempt;
     if (kind === 'connect') return refusedConnection(attempt, attempts) ?? [];
+    if (kind === 'denied')
+      return process.getuid?.() === 0 && !BACKGROUND.test(pathOf(attempt))
+        ? {
+            lacks: `root has no special rights in the sandbox, so ${nameOf(attempt)} could not use ${pathOf(attempt)}`,
+            fix: 'Run ce-kit as the owner of that file.',
+            minor: true,
+          }
+        : [];
     if (kind === 'full')
       return {
         lacks: `the sandbox's ${subject} filled up at the memory limit of ${command.confine?.memoryMb} MB`,
@@ -132,7 +143,13 @@ export function refusalOf(
   const said = (): Found[] =>
     SAID.flatMap(([pattern, what, fix]) => {
       const line = pattern.exec(lastWords(result))?.[0];
-      return line ? { lacks: `${what} (the program said "${line.trim().slice(-200)}")`, fix, minor: true } : [];
+      return line
+        ? {
+            lacks: `${what} (the program said "${line.trim().slice(-200)}")`,
+            fix: command.walled ? FIX.walled : fix,
+            minor: true,
+          }
+        : [];
     });
   const all = wasWatched ? refusedAttempts(command, result, attempts) : isSandboxed ? said() : [];
   const found = [...all.filter(({ minor }) => !minor), ...all.filter(({ minor }) => minor && hasFailed(result))];

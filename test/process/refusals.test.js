@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
@@ -12,7 +13,8 @@ const RUN = `async ({ argv: [program, ...args], confine, ...options }, ctx) => {
     ...options,
     confine: { ...confine, writable: [ctx.scratch()] },
   });
-  return { summary: 'ran', result };
+  const left = (await import('node:fs')).readdirSync(ctx.scratch(), { recursive: true });
+  return { summary: 'ran', result: { ...result, left } };
 }`;
 
 let server;
@@ -90,6 +92,16 @@ test('files in memory count against the memory limit', async () => {
   expect((await sh('echo > /dev/big')).exitCode).not.toBe(0);
 });
 
+test('ten thousand arguments arrive as they are', async () => {
+  const words = Array.from({ length: 10_000 }, (_, index) => ['', 'a b', '%20', 'é\n', '-e'][index % 5]);
+  const { stdout } = await run(['/bin/sh', '-c', 'printf "%s|" "$@" | sha1sum', 'sh', ...words]);
+  expect(stdout).toContain(
+    createHash('sha1')
+      .update(`${words.join('|')}|`)
+      .digest('hex'),
+  );
+});
+
 test('the limit on the size of a file is named', async () => {
   expect((await perl('open F, ">big"; truncate F, 5 * 2**30')).refused).toContain('limits a file to 4 GB');
 });
@@ -104,6 +116,18 @@ needs('bwrap', 'gcc')('being watched does not fail a program whose timer interru
     }`;
   const { result } = await (await connect()).finish('compile', { source, language: 'c', execute: true });
   expect(result.execution.exitCode).toBe(0);
+});
+
+test('of what it leaves in scratch space, pipes and links to what it could not see are removed', async () => {
+  const links = `ln -s ${outside}/data.txt in/hidden; ln -s ${outside}/new dangling; ln -s in/hidden indirect; ln -s file own`;
+  expect(
+    (await sh(`mkdir in; : > file; mkfifo in/pipe; ${links}`)).left.filter((name) => name !== 'indirect').sort(),
+  ).toEqual(['file', 'in', 'own']);
+});
+
+test('a refusal forbids an all-clear of the call', async () => {
+  const { limitations } = await server.finish('run', { argv: ['/bin/cat', join(outside, 'data.txt')] });
+  expect(limitations).toEqual([expect.stringContaining('the sandbox hid')]);
 });
 
 test('children that outlive it can be waited for', async () => {

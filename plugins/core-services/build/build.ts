@@ -1,4 +1,4 @@
-import { basename, extname, join } from 'node:path';
+import { basename, dirname, extname, join, resolve, sep } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
 import {
   addFlags,
@@ -16,7 +16,7 @@ import {
   withoutOptions,
 } from 'ce-kit/toolchain';
 import { once } from '../../../src/util/once.ts';
-import { signatureOf } from '../../../src/util/signature.ts';
+import { isFolder, signatureOf } from '../../../src/util/signature.ts';
 import { familyOf } from '../compilers/families.ts';
 import { checkFlags } from '../flags/guard.ts';
 import { checkHiddenResponseFiles } from '../flags/hidden-response.ts';
@@ -33,6 +33,15 @@ const ENDINGS: Record<Output, string> = {
 const KILLED_FROM_OUTSIDE = /^SIG(KILL|TERM|INT|HUP|XFSZ|PIPE)$/;
 
 type StepRequest = Pick<BuildStep, 'compiler' | 'language' | 'output' | 'source' | 'objects' | 'flags' | 'linkFlags'>;
+
+/** Tools add flags that write dumps and remarks elsewhere in scratch space. */
+function scratchFoldersIn(ctx: Context<unknown>, flags: string[]): string[] {
+  const root = dirname(ctx.scratch()) + sep;
+  const paths = flags.filter((flag) => flag.includes(root)).map((flag) => resolve(flag.slice(flag.indexOf(root))));
+  return paths
+    .map((path) => (isFolder(path) ? path : dirname(path)))
+    .filter((path) => path.startsWith(root) && isFolder(path));
+}
 
 async function runStep(
   ctx: Context<unknown>,
@@ -70,8 +79,9 @@ async function runStep(
     ...exec,
     cwd: directory,
     env: { TMPDIR: folder, ...exec.env },
-    // Tools add flags that write dumps and remarks elsewhere in the call's scratch space.
-    walled: untrusted ? { writable: [folder, ctx.scratch()] } : undefined,
+    walled: untrusted
+      ? { writable: [folder, ...scratchFoldersIn(ctx, [...request.flags, ...request.linkFlags, dependencyFile ?? ''])] }
+      : undefined,
   });
 
   const success = process.exitCode === 0;

@@ -69,6 +69,6 @@ export async function reachOf(ctx: Context<unknown>, program: Program, folder: s
     overlaid: run.cwd ? [...overlaid, run.cwd] : overlaid,
     // Tests build on each other's files. Any other run must not be changed by the one before it.
     fresh: !run.passes && !run.around,
-    standsFor: run.cwd || !neighbours ? [] : [...new Set([neighbours.folder, cwd])],
+    standsFor: run.cwd ? [] : [...new Set([neighbours?.folder ?? cwd, cwd])],
   };
 }

@@ -1,8 +1,38 @@
+import { toolFailure } from '../../plugin/failure.ts';
 import type { Check } from '../../plugin/manifest.ts';
-import { platform } from '../platform.ts';
+import { PERL, platform } from '../platform.ts';
+import { isProgram } from '../search.ts';
 import { socketFilter } from '../system-calls.ts';
 import { programLayout, toolLayout } from './layout.ts';
 import type { Command, Launch, Probe, Runner } from './runner.ts';
+
+/** bubblewrap's own limit, on its options and the command together. */
+const MAX_WORDS = 9000;
+const PACKED_FROM = 1000;
+const PACK_BYTES = 30_000;
+const UNPACK =
+  '@ARGV = map { s/%(..)/chr hex $1/ger } map { /([^ ]*) /g } @ARGV; exec { $ARGV[0] } @ARGV; print STDERR "cannot run $ARGV[0]: $!\\n"; exit 127';
+
+/** A long command crosses into the sandbox as a few words, and is taken apart there. */
+function packed(argv: string[]): string[] {
+  if (argv.length < PACKED_FROM || !isProgram(PERL)) return argv;
+  const packs = [''];
+  for (const word of argv) {
+    const text = `${word.replace(/[% ]/g, encodeURIComponent)} `;
+    if ((packs.at(-1) ?? '').length + text.length > PACK_BYTES) packs.push(text);
+    else packs[packs.length - 1] += text;
+  }
+  return [PERL, '-e', UNPACK, '--', ...packs];
+}
+
+function withinLimit(argv: string[]): string[] {
+  if (argv.length <= MAX_WORDS) return argv;
+  throw toolFailure(
+    'INVALID_INPUT',
+    `The sandbox takes at most ${MAX_WORDS} words, and this command with the paths that it must see needs ${argv.length}.`,
+    'Name a folder in place of the files in it.',
+  );
+}
 
 export class BubblewrapRunner implements Runner {
   readonly name = 'bubblewrap';
@@ -57,7 +87,7 @@ export class BubblewrapRunner implements Runner {
       value === undefined ? [] : ['--setenv', name, value],
     );
     return {
-      argv: [
+      argv: withinLimit([
         bwrap,
         ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
         ...options,
@@ -66,8 +96,8 @@ export class BubblewrapRunner implements Runner {
         // Set inside only: LD_PRELOAD and its kind must not reach bwrap itself.
         ...variables,
         '--',
-        ...argv,
-      ],
+        ...packed(argv),
+      ]),
       cwd: '/',
       env: {},
       confinement: ['no network', 'no writes outside its own folders'],

@@ -1,6 +1,8 @@
 import { lstatSync, readlinkSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { isInside, realPathOf } from '../../util/paths.ts';
+import { dirname, resolve } from 'node:path';
+import { isInside, realPathOf, upwardFrom } from '../../util/paths.ts';
+import { isSharedFolder } from '../../util/shared-folders.ts';
+import { isFile } from '../../util/signature.ts';
 import type { View } from '../overlays.ts';
 import type { Command } from './runner.ts';
 
@@ -22,6 +24,9 @@ const SYSTEM_FILES = [
   .concat('/sys/devices/system/cpu', '/sys/kernel/mm');
 /** Empty, and in memory. Their size is a little over the memory limit, which normally stops a program first. */
 export const SIZED_FOLDERS = ['/tmp', '/var/tmp', '/dev/shm'];
+const HAS_ITS_OWN = /^\/($|proc(\/|$)|dev($|\/(fd\/|std|null$|zero$|u?random$|tty$)))/;
+/** Each mount takes longer than the last, so past this many, files are shown by their folders. */
+const MAX_SINGLE_PATHS = 500;
 const SPARE_MB = 16;
 const TOOL_MEMORY_MB = 64;
 
@@ -49,6 +54,13 @@ const sized = (path: string, memoryMb: number): string[] => [
   path,
 ];
 
+const folderIfFile = (path: string): string => (isFile(path) && !isSharedFolder(dirname(path)) ? dirname(path) : path);
+
+function outermost(paths: string[]): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => ![...upwardFrom(dirname(path))].some((above) => all.has(above)));
+}
+
 function systemMounts(): string[] {
   const folders = SYSTEM_FOLDERS.flatMap((path) => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
@@ -74,15 +86,13 @@ export function programLayout({ cwd, confine, views = [] }: Command): Layout {
   const own = [...viewed, ...writable.map(realPathOf)];
   const isOwn = (path: string) => own.some((folder) => isInside(path, folder));
   const given = spellingsOf([...readable, cwd, ...writable]).filter(
-    (path) => path !== '/' && !/^\/(proc(\/|$)|dev($|\/(fd\/|std|null$|zero$|u?random$|tty$)))/.test(path),
+    (path) => !HAS_ITS_OWN.test(path) && !isSystemPath(path) && !isOwn(path),
   );
-  // A name that leads through a link is there already if the link is. Otherwise it is made a link or a mount.
-  const needed = given.filter(
-    (path) => !isSystemPath(path) && !isOwn(path) && !given.some((other) => other !== path && isInside(path, other)),
-  );
+  const needed = outermost(given.length > MAX_SINGLE_PATHS ? given.map(folderIfFile) : given);
   const mountings = [
     ...needed.map((path): Mounting => {
       const real = realPathOf(path);
+      // Mounted under a link's name, what it may write would be read-only.
       const isPlain = path === real || !own.some((folder) => isInside(real, folder) || isInside(folder, real));
       return isPlain ? binding('--ro-bind-try', path) : { path, options: ['--symlink', real, path] };
     }),
