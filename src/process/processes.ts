@@ -123,8 +123,12 @@ export class Processes {
     if (!confine && !walled) return result;
     for (const text of shown.limitations) request.notes?.noteLimitation(text);
     const refusal = refusalOf(command, result, report.attempts, plan.launch.confinement.length > 0);
-    if (confine && !refusal && wasDisturbed(result, report.attempts))
+    if (confine && !refusal && wasDisturbed(result, report.attempts)) {
+      request.notes?.noteLimitation(
+        'A run failed after a signal interrupted a call that the sandbox was watching, so it was repeated unwatched.',
+      );
       return this.#run(request, runner, { ...given, confine: { ...confine, unwatched: true } }, planOf);
+    }
     if (!refusal) return result;
     request.notes?.noteGap({ ground: 'reach', ...refusal });
     return { ...result, refused: refusal.lacks };

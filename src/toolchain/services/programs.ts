@@ -35,7 +35,10 @@ export interface Run extends ExecResult {
 }
 
 export interface RunOptions
-  extends Pick<ExecOptions, 'timeoutS' | 'weight' | 'quiet' | 'signal' | 'maxOutputBytes' | 'waitsForChildren'>,
+  extends Pick<
+      ExecOptions,
+      'timeoutS' | 'weight' | 'quiet' | 'signal' | 'maxOutputBytes' | 'onStdout' | 'waitsForChildren'
+    >,
     Pick<Confinement, 'unwatched'> {
   /** A command that runs the program, such as valgrind and its options. */
   through?: string[];
