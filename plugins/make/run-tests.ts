@@ -87,6 +87,7 @@ class SuiteRun {
     if (named.length > 0 && (outcome === 'passed' || named.some((result) => result.outcome === 'failed'))) return named;
     const failure = outcome === 'failed' && {
       exitValue: process.exitCode ?? undefined,
+      exitCode: process.stoppedBy === 'timeout' ? 'Timeout' : (process.signal ?? undefined),
       failReason: process.exitCode === null ? `it ${describeEnding(process)}` : undefined,
       output: log.replaceAll(workshop.tree, workshop.site.root).slice(-OUTPUT_BYTES),
     };

@@ -79,7 +79,8 @@ export class Workshop {
     const { root, lender } = this.site;
     const shims = new Shims(this.#ctx, {
       ...{ bin, calls, recipe },
-      silentFlags: [`-fdebug-prefix-map=${tree}=${root}`],
+      // From DWARF 5, gcc's sanitizers give a source that was named by a relative path without its folder.
+      silentFlags: [`-fdebug-prefix-map=${tree}=${root}`, ...(witness ? ['-gdwarf-4'] : [])],
       programFlags: witness ? ['-Xlinker', witness.object] : [],
     });
     const sources: Sources = { root, tree, lender };
