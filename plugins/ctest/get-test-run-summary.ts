@@ -2,7 +2,8 @@ import { defineTool, READS, z } from 'ce-kit/plugin';
 import { countTests, testCountsSchema } from 'ce-kit/toolchain';
 import { text } from '../../src/util/optional-fields.ts';
 import { counted, describeCounts } from '../../src/util/wording.ts';
-import { openRun, runArguments, trustIn } from './results/run.ts';
+import { openRun, runArguments } from './results/run.ts';
+import { verdictOn } from './results/verdict.ts';
 
 const NAMED = 20;
 const SLOWEST = 5;
@@ -38,9 +39,9 @@ export const getTestRunSummary = defineTool({
     const results = run.entries.map(({ result }) => result);
     const counts = countTests(results);
     const times = results.map(({ name, time = 0 }) => ({ name, time })).sort((a, b) => b.time - a.time);
+    const summary = `${counted(results.length, 'test')}${run.damage ? ' in a damaged file' : ''}: ${describeCounts(counts)}.`;
     return {
-      ...trustIn(run),
-      summary: `${counted(results.length, 'test')}${run.damage ? ' in a damaged file' : ''}: ${describeCounts(counts)}.`,
+      ...verdictOn(ctx, run, results, summary),
       problem: counts.failed > 0,
       result: {
         testXml: run.path,

@@ -8,7 +8,8 @@ import {
 } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../src/util/collections.ts';
 import { counted, describeCounts } from '../../src/util/wording.ts';
-import { openRun, runArguments, trustIn } from './results/run.ts';
+import { openRun, runArguments } from './results/run.ts';
+import { verdictOn } from './results/verdict.ts';
 import { openSuite, select, selectionArguments } from './selection.ts';
 import { filterOf } from './suite/select.ts';
 
@@ -40,7 +41,10 @@ export const listTestResults = defineTool({
   inputSchema: z.object({
     ...selectionArguments,
     ...runArguments,
-    status: z.enum(['passed', 'failed', 'notrun', 'skipped', 'disabled']).optional(),
+    status: z
+      .enum(['passed', 'failed', 'notrun', 'skipped', 'disabled'])
+      .optional()
+      .describe('Only tests that ended so'),
     ...pageArguments(100),
   }),
   resultSchema: z.object({ ...pageFields, tests: z.array(testResultSchema) }),
@@ -48,16 +52,17 @@ export const listTestResults = defineTool({
     const run = await openRun(ctx, input);
     const all = run.entries.map(({ result }) => result);
     const isSelected = await selectorOf(ctx, input);
-    const matching = all.filter(
-      (result) => isSelected(result) && (!input.status || [result.status, result.outcome].includes(input.status)),
+    const selected = all.filter(isSelected);
+    const matching = selected.filter(
+      ({ status, outcome }) => !input.status || [status, outcome].includes(input.status),
     );
     if ((input.labels || input.excludeLabels) && !all.some(({ labels }) => labels))
       ctx.noteLimitation(`${run.path} records no labels.`);
     const { items: tests, ...page } = pageOf(matching, input);
     const counts = countTests(matching);
+    const summary = `${page.total} of ${counted(all.length, 'result')}${page.total > 0 ? `: ${describeCounts(counts)}` : ''}.`;
     return {
-      ...trustIn(run),
-      summary: `${page.total} of ${counted(all.length, 'result')}${page.total > 0 ? `: ${describeCounts(counts)}` : ''}.`,
+      ...verdictOn(ctx, run, selected.length > 0 ? selected : all, summary),
       problem: counts.failed > 0,
       result: { ...page, tests },
     };

@@ -53,7 +53,8 @@ async function runOnce(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests
   };
   const { stderr, stoppedBy, refused } = await ctx.exec(ctest, args, {
     cwd: (await ctx.use(CMAKE_SERVICE)).buildFactsOf(buildDir).recordedDir ?? buildDir,
-    confine: await sandboxOf(ctx, ctest, suite),
+    confine: await sandboxOf(ctx, ctest, suite, input.writable),
+    env: input.env,
     weight: input.jobs,
     timeoutS: secondsLeft(ctx),
     onStdout,

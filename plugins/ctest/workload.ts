@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import type { Runnable, WorkloadRequest } from 'ce-kit/toolchain';
+import type { Runnable, RunSettings, WorkloadRequest } from 'ce-kit/toolchain';
 import type { Model } from '../cmake-fileapi/model/model.ts';
+import { foldersOfTests } from './folders.ts';
 import { CMAKE_SERVICE } from './slots.ts';
 import { inRunOrder } from './suite/order.ts';
 import { programOf } from './suite/program.ts';
@@ -27,19 +28,40 @@ function selected(suite: Suite, { test, include }: WorkloadRequest): Test[] {
 }
 
 /** Each test is run by itself, since under ctest a test's ENVIRONMENT would replace a detector's options. */
-const runnableOf = (ctx: Context<unknown>, model: Model, test: Test): Runnable => ({
+const runnableOf = (
+  ctx: Context<unknown>,
+  model: Model,
+  test: Test,
+  folders: Partial<RunSettings>,
+  onSkip: (test: Test) => void,
+): Runnable => ({
   name: test.name,
   isTest: true,
   path: programOf(ctx, test),
   targets: targetsNamedBy(model, test),
   run: {
+    ...folders,
     args: test.command.slice(1),
     env: environmentOf(test),
     timeoutS: timeoutOf(test),
     cwd: workingDirectoryOf(test),
-    passes: (ending) => verdictOf(test, ending) !== 'failed',
+    passes: (ending) => {
+      const verdict = verdictOf(test, ending);
+      if (verdict === 'skipped') onSkip(test);
+      return verdict !== 'failed';
+    },
   },
 });
+
+/** A skip is no failure, and no pass either: nothing can be claimed once every test proper has skipped itself. */
+function skipWatch(ctx: Context<unknown>, tests: Test[]): (test: Test) => void {
+  const left = new Set(tests.filter(({ properties }) => !properties.FIXTURES_SETUP && !properties.FIXTURES_CLEANUP));
+  return (test) => {
+    ctx.noteLimitation(`${test.name} skipped itself.`);
+    if (left.delete(test) && left.size === 0)
+      ctx.noteGap({ ground: 'reach', lacks: 'every chosen test skipped itself' });
+  };
+}
 
 /** Builds what the chosen tests need. Tests that a program discovers have no names until it is built. */
 export async function testWorkload(
@@ -72,7 +94,10 @@ export async function testWorkload(
   if (needs.some(({ length }) => length > 0)) await build([...new Set(needs.flat())]);
 
   const suite = await suiteNow();
-  const runnables = selected(suite, wanted).map((test) => runnableOf(ctx, model, test));
+  const tests = selected(suite, wanted);
+  const onSkip = skipWatch(ctx, tests);
+  const folders = foldersOfTests(tests, cmake.buildFactsOf(buildDir).sourceDir, [buildDir]);
+  const runnables = tests.map((test) => runnableOf(ctx, model, test, folders, onSkip));
   if (runnables.length === 0) throw none;
   return { runnables, doubt: suite.warnings[0] };
 }

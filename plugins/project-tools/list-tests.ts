@@ -31,12 +31,13 @@ export const listTests = defineTool({
   inputSchema: z.object({
     ...projectArguments,
     ...withoutFixtures,
-    name: text,
-    label: text,
-    fixture: text,
-    dependency: text,
-    directory: text,
-    disabled: toggle,
+    testPreset: text.describe('A CMake test or configure preset'),
+    name: text.describe("Matches the test's name"),
+    label: text.describe('Matches one of its labels'),
+    fixture: text.describe('Matches a fixture that it sets up, needs or cleans up'),
+    dependency: text.describe('Matches a test that it depends on'),
+    directory: text.describe('Matches its folder in the build'),
+    disabled: toggle.describe('Only disabled tests, or with false only the others'),
     ...pageArguments(100),
   }),
   resultSchema: z.object({
@@ -47,7 +48,7 @@ export const listTests = defineTool({
     warnings: texts,
   }),
   async run(input, ctx) {
-    const project = await (await ctx.use(PROJECT_FINDER)).open(input);
+    const project = await (await ctx.use(PROJECT_FINDER)).open({ ...input, preset: input.testPreset });
     const staleness = project.staleness?.();
     if (staleness) ctx.noteLimitation(staleness);
     const { tests, isWhole, warnings, ...rest } = await project.tests(input);

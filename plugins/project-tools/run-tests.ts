@@ -11,6 +11,7 @@ import {
 } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../src/util/collections.ts';
 import { text, texts } from '../../src/util/optional-fields.ts';
+import { runPlaces } from '../../src/util/run-places.ts';
 import { counted } from '../../src/util/wording.ts';
 import { verdictOn } from './test-verdict.ts';
 
@@ -26,6 +27,8 @@ export const runTests = defineTool({
     ...projectArguments,
     ...buildArguments,
     ...testSelectionArguments,
+    testPreset: text.describe('A CMake test or configure preset'),
+    writable: texts.describe('Folders outside the project that the tests may write'),
     repeat: z.int().min(1).default(1).describe('Rounds to run'),
     jobs: z.int().min(1).default(1).describe('Tests at once'),
     build: z.boolean().default(true).describe('False runs the programs as they were last built'),
@@ -43,8 +46,11 @@ export const runTests = defineTool({
     unknownNames: texts,
   }),
   async run(input, ctx) {
-    const project = await (await ctx.use(PROJECT_FINDER)).open(input, { unconfigured: input.build });
-    const run = await project.runTests(input);
+    const project = await (await ctx.use(PROJECT_FINDER)).open(
+      { ...input, preset: input.testPreset },
+      { unconfigured: input.build },
+    );
+    const run = await project.runTests({ ...input, writable: runPlaces(ctx.host.cwd, input).writable });
     const { built, buildDir, buildFailure, results, flaky, unknownNames } = run;
     const counts = countTests(results);
     const tests = results.toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome)).slice(0, TESTS_SHOWN);

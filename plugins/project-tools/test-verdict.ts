@@ -25,10 +25,7 @@ export function verdictOn(ctx: Context<unknown>, run: TestRun, request: TestRunR
     summary: `${tally}.`,
     subject: [...subject, unknown !== undefined && { lacks: unknown, fix: 'list_tests has their names' }],
     reach: [
-      counts.failed > 0 && {
-        lacks: `the failures may be the sandbox's doing, as ${refused}`,
-        fix: 'Name the folder in "writable", or set "sandbox: off" in trusted config',
-      },
+      counts.failed > 0 && { lacks: `the failures may not be the tests' fault, as ${refused}` },
       ...reach,
       counts.passed + counts.failed === 0 && { lacks: 'no test ran to a verdict, and a skip is no pass' },
     ],

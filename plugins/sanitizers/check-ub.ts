@@ -9,17 +9,21 @@ import {
 } from 'ce-kit/toolchain';
 import { resolveTyped } from '../../src/util/paths.ts';
 import { counted } from '../../src/util/wording.ts';
+import { exitRemark, expectedExitArgument, withExitWeighed } from './endings.ts';
+import { scrutiny } from './program-subject.ts';
 import {
   describeCheck,
   describeFindings,
   describePlace,
+  findingsOf,
   type Page,
   type Result,
   render,
   resultOf,
   resultSchema,
 } from './result.ts';
-import { standingOf, type Topic } from './topics.ts';
+import { sourcesOf } from './sources.ts';
+import { checksOf, standingOf, type Topic } from './topics.ts';
 import { UbPlan } from './ub-plan.ts';
 
 const LEVELS = ['O0', 'O1', 'O2', 'O3', 'Os'] as const;
@@ -32,22 +36,27 @@ const levelSchema = z
   .meta({ 'x-spellings': Object.fromEntries(LEVELS.map((level) => [`-${level.toLowerCase()}`, level])) });
 
 function answerOf(ctx: Context<unknown>, topics: Topic[], page: Page): Answer<Result> {
-  const { clean, checks, findings, open } = standingOf(topics);
+  const checks = checksOf(topics);
+  const findings = findingsOf(checks);
+  const [suspicion] = findings;
+  const remains = suspicion
+    ? `; ${counted(findings.length, 'suspicion')} left, such as ${suspicion.kind} at ${describePlace(suspicion)}`
+    : '';
+  const { clean, answer } = standingOf(ctx, topics, {
+    summary: `No undefined behaviour was seen on this input${exitRemark(checks)}${remains}.`,
+    subject: 'this call built the program from its sources',
+  });
   const result = resultOf(ctx, clean, checks, page);
-  if (open) return { ...open, result };
-  if (clean === false) {
+  if (!answer) {
     const proofs = findings.filter(({ proves }) => proves);
     const isStatic = proofs.every(({ sanitizer }) => sanitizer === 'warning');
     const unknowns = isStatic ? ['Whether that line runs on this input: a warning found it.'] : [];
     return { summary: `Undefined behaviour: ${describeFindings(proofs)}.`, problem: true, result, unknowns };
   }
+  if (!clean) return { ...answer, result };
   const ran = checks.filter(({ detector, outcome }) => detector !== 'warnings' && outcome === 'clean');
-  const [suspicion] = findings;
-  const remains = suspicion
-    ? `; ${counted(findings.length, 'suspicion')} left, such as ${suspicion.kind} at ${describePlace(suspicion)}`
-    : '';
   return {
-    summary: `No undefined behaviour was seen on this input${remains}.`,
+    ...answer,
     result,
     coverage: [`Ran to the end with no report: ${ran.map(describeCheck).join('; ')}.`],
     limitations: ran.some(({ detector }) => detector === 'miri') ? [THIS_INPUT] : [THIS_INPUT, BLIND_SPOTS],
@@ -82,12 +91,18 @@ export const checkUb = defineTool({
   annotations: RUNS,
   inputSchema: z.object({
     ...programArguments,
-    optLevels: z.array(levelSchema).min(1).default(['O0', 'O1']),
+    optLevels: z
+      .array(levelSchema)
+      .min(1)
+      .default(['O0', 'O1'])
+      .describe('Levels to sanitize at. Only a report at O0 is proof'),
     sanitizers: z
       .array(z.enum(['address', 'undefined', 'memory', 'thread', 'type']))
       .min(1)
-      .optional(),
-    cargoProject: z.string().optional(),
+      .optional()
+      .describe('Default: all that apply'),
+    cargoProject: z.string().optional().describe("A crate's folder, whose tests run under Miri"),
+    ...expectedExitArgument,
     ...pageArguments(10),
   }),
   resultSchema,
@@ -96,18 +111,24 @@ export const checkUb = defineTool({
     const namesProgram =
       (input.file ?? input.source ?? input.compileCommand ?? input.target ?? input.test) !== undefined;
     const crate = input.cargoProject ?? (namesProgram ? undefined : input.projectDir);
-    if (crate) return answerOf(ctx, [{ checks: [await interpretProject(ctx, input, crate)] }], input);
+    if (crate) {
+      const check = withExitWeighed(await interpretProject(ctx, input, crate), { ...input, isSelfContained: false });
+      return answerOf(ctx, [{ checks: [check] }], input);
+    }
     const programs = await ctx.use(PROGRAMS);
     const program = await programs.resolve(input, { whole: true });
     const registry = await ctx.use(REGISTRY);
     const { interpret } = await registry.familyOf(program.compiler);
-    if (interpret) return answerOf(ctx, [{ checks: [await interpret(program)] }], input);
+    const sources = await sourcesOf(ctx, program.units);
+    const scrutinise = scrutiny(ctx, program, sources, input);
+    if (interpret) return answerOf(ctx, [{ checks: [scrutinise(await interpret(program))] }], input);
     const { language } = program.units[0];
     if (language !== 'c' && language !== 'c++')
       throw toolFailure('UNAVAILABLE', `No detector checks ${language}.`, 'Give the C, C++ or Rust that it came from.');
 
     const levels = LEVELS.filter((level) => input.optLevels.includes(level)).map((level) => `-${level}`);
-    const topics = await new UbPlan(ctx, program, input.sanitizers).run(levels);
+    const planned = await new UbPlan(ctx, program, sources, input.sanitizers).run(levels);
+    const topics = planned.map((topic) => ({ ...topic, checks: topic.checks.map(scrutinise) }));
     noteLimits(ctx, program, topics);
     return answerOf(ctx, topics, input);
   },

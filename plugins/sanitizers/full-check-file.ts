@@ -9,6 +9,8 @@ import {
   sourceArguments,
 } from 'ce-kit/toolchain';
 import type { staticCheck } from '../review/static-check.ts';
+import { exitRemark, expectedExitArgument } from './endings.ts';
+import { programSubject } from './program-subject.ts';
 import {
   describeCheck,
   describeFindings,
@@ -18,9 +20,9 @@ import {
   resultOf,
   resultSchema,
 } from './result.ts';
-import { programSubject, runSanitizers, usualSanitizers } from './runtime.ts';
+import { runSanitizers } from './runtime.ts';
 import { resolveSanitizable } from './sanitize.ts';
-import { standingOf } from './topics.ts';
+import { checksOf, standingOf } from './topics.ts';
 
 type StaticReport = ResultOf<typeof staticCheck>;
 
@@ -79,7 +81,7 @@ function staticFindings(ctx: Context<unknown>, report: StaticReport, { inline }:
 }
 
 /** One line for the analyzers that ran, whose findings come merged, and one for each that did not. */
-function staticChecks({ result, summary, error }: EvidenceRecord<StaticReport>): Detection[] {
+function staticChecks({ result, summary, status, error }: EvidenceRecord<StaticReport>): Detection[] {
   if (!result) return [{ detector: 'static', outcome: 'unavailable', reason: summary, fix: error?.fix, findings: [] }];
   const ran = result.plan.filter(({ state }) => state === 'ran').map(({ analyzer }) => analyzer);
   const missed = result.plan
@@ -94,7 +96,7 @@ function staticChecks({ result, summary, error }: EvidenceRecord<StaticReport>):
       }),
     );
   if (ran.length === 0) return missed;
-  const reason = result.unparsed[0]?.reason;
+  const reason = result.unparsed[0]?.reason ?? (status === 'ok' || missed.length > 0 ? undefined : summary);
   const outcome = reason ? 'incomplete' : result.total > 0 ? 'found' : 'clean';
   return [{ detector: ran.join('+'), outcome, reason, findings: [] }, ...missed];
 }
@@ -113,6 +115,7 @@ export const fullCheckFile = defineTool({
   inputSchema: z.object({
     ...programArguments,
     checks: z.string().optional().describe('clang-tidy globs'),
+    ...expectedExitArgument,
     ...pageArguments(20),
   }),
   resultSchema: resultSchema.extend({ findings: z.array(findingSchema.extend({ tier: z.string().optional() })) }),
@@ -122,14 +125,14 @@ export const fullCheckFile = defineTool({
     const isPath = !given.language && /^[^\n;{]+\.\w{1,3}$/.test(given.source ?? '');
     const input = isPath ? { ...given, file: given.source, source: undefined } : given;
     const program = await resolveSanitizable(ctx, input);
-    const subject = programSubject(ctx, program, input.compiler !== undefined, '-O0');
+    const subject = await programSubject(ctx, program, input, '-O0');
     const [record, topics] = await Promise.all([
       callStaticCheck(ctx, input),
-      runSanitizers(ctx, subject, [...usualSanitizers(program), 'memory']),
+      runSanitizers(ctx, subject, undefined, ['address', 'undefined', 'memory']),
     ]);
 
     const suspected = record.result ? staticFindings(ctx, record.result, program) : [];
-    const witnessed = findingsOf(topics.flatMap(({ checks }) => checks)).map((finding) => {
+    const witnessed = findingsOf(checksOf(topics)).map((finding) => {
       const alsoBy = suspected.filter((other) => isSameFault(finding, other)).flatMap(({ flag }) => flag ?? []);
       return { ...finding, ...(finding.proves && { tier: 'critical' }), ...(alsoBy.length > 0 && { alsoBy }) };
     });
@@ -137,14 +140,18 @@ export const fullCheckFile = defineTool({
       ...witnessed,
       ...suspected.filter((other) => !witnessed.some((seen) => isSameFault(seen, other))),
     ];
-    const standing = standingOf([...topics, ...staticChecks(record).map((check) => ({ checks: [check] }))]);
+    const all = [...topics, ...staticChecks(record).map((check) => ({ checks: [check] }))];
+    const checks = checksOf(all);
+    const { clean, answer } = standingOf(ctx, all, {
+      summary: `No static or runtime check found a fault${exitRemark(checks)}.`,
+      subject: 'this call analysed the file and built the program from its sources',
+    });
     const serious = findings.filter((finding) => finding.proves || ('tier' in finding && finding.tier !== 'style'));
-    const clean = serious.length > 0 ? false : standing.clean;
-    const result = resultOf(ctx, clean, standing.checks, input, findings);
+    const result = resultOf(ctx, serious.length > 0 ? false : clean, checks, input, findings);
 
-    const missed = standing.checks.filter(({ outcome }) => outcome === 'unavailable' || outcome === 'incomplete');
+    const missed = checks.filter(({ outcome }) => outcome === 'unavailable' || outcome === 'incomplete');
     const coverage = missed.length > 0 ? [`Did not run to the end: ${missed.map(describeCheck).join('; ')}.`] : [];
-    if (serious.length > 0) return { summary: `Found ${describeFindings(serious)}.`, problem: true, result, coverage };
-    return { summary: 'No static or runtime check found a fault.', ...standing.open, result, coverage };
+    if (answer && serious.length === 0) return { ...answer, result, coverage };
+    return { summary: `Found ${describeFindings(serious)}.`, problem: true, result, coverage };
   },
 });

@@ -1,16 +1,7 @@
 import type { Context } from 'ce-kit/plugin';
-import {
-  type Compiler,
-  DETECTORS,
-  type Detection,
-  type Detector,
-  type Language,
-  languageOf,
-  type Program,
-  portProgram,
-} from 'ce-kit/toolchain';
+import { type Compiler, DETECTORS, type Detection, type Detector, type Language } from 'ce-kit/toolchain';
 import type { Topic } from './topics.ts';
-import { findUninitialised, flagsOf, mentions, misleadsMsan, raceDoubt, reweigh } from './trust.ts';
+import { findUninitialised } from './trust.ts';
 
 export const SANITIZERS = ['address', 'undefined', 'thread', 'leak', 'memory'] as const;
 export type Chosen = (typeof SANITIZERS)[number];
@@ -22,6 +13,8 @@ export interface Sanitizable {
   isNamed: boolean;
   language: Language;
   mayMisleadMsan: boolean;
+  /** Of a project, this is known once it has been built. */
+  makesThreads(): boolean;
   detect(compiler: Compiler, detectors: Detector[], leaks: boolean): Promise<Detection>;
 }
 
@@ -73,7 +66,7 @@ async function uninitialised(ctx: Context<unknown>, subject: Sanitizable): Promi
 }
 
 /** Runs the chosen sanitizers in as few builds as they can share. */
-export async function runSanitizers(ctx: Context<unknown>, subject: Sanitizable, chosen: Chosen[]): Promise<Topic[]> {
+async function runChosen(ctx: Context<unknown>, subject: Sanitizable, chosen: Chosen[]): Promise<Topic[]> {
   const topics = await Promise.all([
     memoryErrors(ctx, subject, chosen),
     chosen.includes('leak') && !chosen.includes('address') ? alone(ctx, subject, 'leak') : [],
@@ -83,25 +76,17 @@ export async function runSanitizers(ctx: Context<unknown>, subject: Sanitizable,
   return topics.flat();
 }
 
-export function programSubject(ctx: Context<unknown>, program: Program, isNamed: boolean, level: string): Sanitizable {
-  return {
-    compiler: program.compiler,
-    isNamed,
-    language: languageOf(program),
-    mayMisleadMsan: misleadsMsan(program),
-    async detect(compiler, detectors, leaks) {
-      const built = compiler.id === program.compiler.id ? program : portProgram(program, compiler, 'meaning');
-      const detection = await ctx.use(DETECTORS);
-      const check = await detection.run(built, detectors, { level, leaks, aborts: true });
-      return reweigh(check, ({ kind }) => kind === 'data-race' && raceDoubt(program));
-    },
-  };
-}
-
-/** Address and undefined, and thread for a program that has threads. */
-export function usualSanitizers(program: Program): Chosen[] {
-  const hasThreads =
-    flagsOf(program).some((flag) => /^-(l?pthread|fopenmp)/.test(flag)) ||
-    mentions(program, /<(pthread\.h|threads\.h|thread|future|bits\/stdc\+\+\.h)>|pthread_create|std::j?thread/);
-  return ['address', 'undefined', ...(hasThreads ? (['thread'] as const) : [])];
+/** Runs the `chosen` sanitizers, or else the `usual` ones, with the thread sanitizer where there are threads. */
+export async function runSanitizers(
+  ctx: Context<unknown>,
+  subject: Sanitizable,
+  chosen: Chosen[] | undefined,
+  usual: Chosen[] = ['address', 'undefined'],
+): Promise<Topic[]> {
+  const first = chosen ?? (subject.makesThreads() ? [...usual, 'thread' as const] : usual);
+  const topics = await runChosen(ctx, subject, first);
+  if (first.includes('thread') || !subject.makesThreads()) return topics;
+  if (!chosen) return [...topics, ...(await runChosen(ctx, subject, ['thread']))];
+  ctx.noteLimitation('The program makes threads, and the thread sanitizer was not among those chosen.');
+  return topics;
 }

@@ -9,13 +9,16 @@ import {
   type Project,
   programArguments,
 } from 'ce-kit/toolchain';
+import { unlessEmpty } from '../../src/util/collections.ts';
 import { resolveTyped } from '../../src/util/paths.ts';
 import { isFolder } from '../../src/util/signature.ts';
 import { counted } from '../../src/util/wording.ts';
+import { exitRemark, expectedExitArgument } from './endings.ts';
+import { programSubject } from './program-subject.ts';
 import { projectSubject, type SideReport } from './project/subject.ts';
-import { describeCheck, describeFindings, render, resultOf, resultSchema } from './result.ts';
-import { programSubject, runSanitizers, SANITIZERS, usualSanitizers } from './runtime.ts';
-import { standingOf, type Topic } from './topics.ts';
+import { describeCheck, describeFindings, findingsOf, render, resultOf, resultSchema } from './result.ts';
+import { runSanitizers, SANITIZERS } from './runtime.ts';
+import { checksOf, standingOf, type Topic } from './topics.ts';
 
 const SPELLINGS = { asan: 'address', ubsan: 'undefined', tsan: 'thread', lsan: 'leak', msan: 'memory' };
 
@@ -44,8 +47,10 @@ const inputSchema = z.object({
   sanitizers: z
     .array(z.enum(SANITIZERS).meta({ 'x-spellings': SPELLINGS }))
     .min(1)
-    .optional(),
-  include: z.string().optional().describe('Regex for tests'),
+    .optional()
+    .describe('Default: address and undefined, and thread where there are threads'),
+  include: z.string().optional().describe("A regex for the names of the project's tests"),
+  ...expectedExitArgument,
   ...pageArguments(10),
 });
 
@@ -63,7 +68,7 @@ async function openWhole(ctx: Context<unknown>, input: z.output<typeof inputSche
   const isNamed = input.target !== undefined || input.test !== undefined;
   try {
     const project = await finder.open(input, { unconfigured: true });
-    return isNamed && !project.programs ? undefined : project;
+    return isNamed && !project.programs && !project.language ? undefined : project;
   } catch (error) {
     if (isNamed && !input.projectDir && isFailure(error, 'NOT_FOUND')) return undefined;
     throw error;
@@ -86,11 +91,10 @@ async function topicsFor(
   const project = isProgram ? undefined : await openWhole(ctx, { ...input, projectDir: folder ?? input.projectDir });
   if (project) {
     const subject = await projectSubject(ctx, project, input, { flags, level, sides });
-    return runSanitizers(ctx, subject, input.sanitizers ?? ['address', 'undefined']);
+    return runSanitizers(ctx, subject, input.sanitizers, subject.language === 'rust' ? ['address'] : undefined);
   }
   const program = await resolveSanitizable(ctx, input);
-  const subject = programSubject(ctx, program, input.compiler !== undefined, level);
-  return runSanitizers(ctx, subject, input.sanitizers ?? usualSanitizers(program));
+  return runSanitizers(ctx, await programSubject(ctx, program, input, level), input.sanitizers);
 }
 
 function describeSide({ detector, buildDir, compiledFiles, ran, failedTests }: SideReport): string {
@@ -120,20 +124,22 @@ export const sanitize = defineTool({
   render,
   async run(input, ctx) {
     const sides: SideReport[] = [];
-    const { clean, checks, findings, open } = standingOf(await topicsFor(ctx, input, sides));
-    const result = { ...resultOf(ctx, clean, checks, input), builds: sides.length > 0 ? sides : undefined };
-    const answer = { result, coverage: sides.map(describeSide) };
-    if (open) return { ...answer, ...open };
-    if (!clean) return { ...answer, summary: `Found ${describeFindings(findings)}.`, problem: true };
-
+    const topics = await topicsFor(ctx, input, sides);
+    const checks = checksOf(topics);
     const ran = checks.filter(({ outcome }) => outcome === 'clean');
-    const failed = [...new Set(sides.flatMap(({ failedTests }) => failedTests))];
-    const but = failed.length > 0 ? `, but ${counted(failed.length, 'test')} failed, such as ${failed[0]}` : '';
+    const { clean, answer } = standingOf(ctx, topics, {
+      summary: `No report from ${ran.map(describeCheck).join('; ')}${exitRemark(checks)}.`,
+      subject: "this call built the program from its sources, with the sanitizers' flags",
+    });
+    const builds = sides.map(({ wasRefused, ...side }) => side);
+    const result = { ...resultOf(ctx, clean, checks, input), builds: unlessEmpty(builds) };
+    const found = { summary: `Found ${describeFindings(findingsOf(checks))}.` };
     return {
-      ...answer,
-      summary: `No report from ${ran.map(describeCheck).join('; ')}${but}.`,
-      problem: failed.length > 0,
-      limitations: ['Only the paths that these runs took were checked, and only by the sanitizers named.'],
+      ...(answer ?? found),
+      problem: !answer || sides.some(({ failedTests, wasRefused }) => failedTests.length > 0 && !wasRefused),
+      result,
+      coverage: sides.map(describeSide),
+      limitations: clean ? ['Only the paths that these runs took were checked, and only by the sanitizers named.'] : [],
     };
   },
 });

@@ -1,4 +1,4 @@
-import type { Answer } from 'ce-kit/plugin';
+import type { Answer, Context, Ground, Warrant } from 'ce-kit/plugin';
 import type { Detection, Finding } from 'ce-kit/toolchain';
 import { describeCheck, describePlace, findingsOf } from './result.ts';
 
@@ -9,16 +9,22 @@ export interface Topic {
   optional?: boolean;
 }
 
-export interface Standing {
-  clean: boolean | null;
-  checks: Detection[];
-  findings: Finding[];
-  /** The answer when `clean` is null. */
-  open?: Pick<Answer, 'summary' | 'status' | 'error'>;
+/** What a tool would say if nothing stood in the way, and how it knows what was checked. */
+export interface Claimed {
+  summary: string;
+  subject: string;
 }
 
+export interface Standing {
+  clean: boolean | null;
+  /** Absent when `clean` is false, since each tool words its own findings. */
+  answer?: Pick<Answer, 'summary' | 'status' | 'error' | 'observed' | 'unknowns'>;
+}
+
+export const checksOf = (topics: Topic[]): Detection[] => topics.flatMap(({ checks }) => checks);
+
 export const hasProof = (topics: Topic[]): boolean =>
-  topics.some(({ checks }) => checks.some(({ findings }) => findings.some(({ proves }) => proves)));
+  checksOf(topics).some(({ findings }) => findings.some(({ proves }) => proves));
 
 /** The checks that keep a topic open. A run that broke off counts even beside its clean twin: it went somewhere else. */
 function gapsOf({ checks, optional }: Topic): Detection[] {
@@ -32,31 +38,48 @@ function gapsOf({ checks, optional }: Topic): Detection[] {
 /** Reports from a run that a better detector's silence has not explained. */
 function unsettled({ checks, optional }: Topic): Finding[] {
   const valgrindPassed = checks.some(({ detector, outcome }) => detector === 'valgrind' && outcome === 'clean');
-  return optional || valgrindPassed ? [] : findingsOf(checks);
+  return optional || valgrindPassed ? [] : findingsOf(checks.filter(({ outcome }) => outcome === 'found'));
 }
 
-/** With no run at all, and a fix to offer, the answer is `unavailable`. */
-function undecided(gaps: Detection[], needed: Detection[]): NonNullable<Standing['open']> {
-  const [gap] = gaps;
-  const summary = gap ? `Not known to be clean: ${describeCheck(gap)}: ${gap.reason}.` : 'Nothing was checked.';
-  const fix = gaps.find((check) => check.fix)?.fix;
-  if (!fix || needed.some(({ outcome }) => outcome !== 'unavailable')) return { summary, status: 'inconclusive' };
-  return { summary, status: 'unavailable', error: { code: 'UNAVAILABLE', message: summary, fix } };
+/** Checks that fail for one reason say it once. */
+function lacking(gaps: Detection[], ground: Ground): Warrant[] {
+  return gaps
+    .filter(
+      (gap, index) =>
+        (gap.ground ?? 'channel') === ground && gaps.findIndex(({ reason }) => reason === gap.reason) === index,
+    )
+    .map((gap) => ({ lacks: `${describeCheck(gap)}: ${gap.reason}`, fix: gap.fix }));
 }
 
-/** False on proof; true only when every question was answered and no report is left over. */
-export function standingOf(topics: Topic[]): Standing {
-  const checks = topics.flatMap((topic) => topic.checks);
-  const seen = { checks, findings: findingsOf(checks) };
-  if (hasProof(topics)) return { ...seen, clean: false };
+/** False on proof; true only when every question was answered by a proven detector and no report is left over. */
+export function standingOf(ctx: Context<unknown>, topics: Topic[], { summary, subject }: Claimed): Standing {
+  if (hasProof(topics)) return { clean: false };
   const [report] = topics.flatMap(unsettled);
   if (report) {
-    const summary = `Undecided: ${report.kind} at ${describePlace(report)}. ${report.doubt}`;
-    return { ...seen, clean: null, open: { summary, status: 'inconclusive' } };
+    const undecided = `Undecided: ${report.kind} at ${describePlace(report)}. ${report.doubt}`;
+    return { clean: null, answer: { summary: undecided, status: 'inconclusive' } };
   }
   const gaps = topics.flatMap(gapsOf);
-  const needed = topics.flatMap((topic) => (topic.optional ? [] : topic.checks));
-  return gaps.length === 0 && needed.length > 0
-    ? { ...seen, clean: true }
-    : { ...seen, clean: null, open: undecided(gaps, needed) };
+  const needed = checksOf(topics.filter(({ optional }) => !optional));
+  const ran = needed.filter(({ outcome }) => outcome === 'clean').map(describeCheck);
+  const { earned, answer } = ctx.allClear({
+    summary,
+    subject: [{ holds: subject }, ...lacking(gaps, 'subject')],
+    reach: [
+      needed.length === 0 && { lacks: 'nothing was checked' },
+      (ran.length > 0 || gaps.length > 0) && { holds: 'each run came to its own end, and its children too' },
+      ...lacking(gaps, 'reach'),
+    ],
+    channel: [
+      (ran.length > 0 || gaps.length > 0) && {
+        holds: 'each detector had caught a planted bug, and no report was lost',
+      },
+      ...lacking(gaps, 'channel'),
+    ],
+  });
+  // With no run at all, and a fix to offer, the answer is `unavailable`.
+  const fix = needed.every(({ outcome }) => outcome === 'unavailable') && gaps.find((check) => check.fix)?.fix;
+  if (!fix) return { clean: earned || null, answer };
+  const error = { code: 'UNAVAILABLE' as const, message: answer.summary, fix };
+  return { clean: null, answer: { ...answer, status: 'unavailable', error } };
 }

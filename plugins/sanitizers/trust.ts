@@ -1,16 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { type Detection, type Finding, languageOf, type Program } from 'ce-kit/toolchain';
 import { doubted } from './result.ts';
+import type { Sources } from './sources.ts';
 
 /** The sanitizers intercept these libraries' functions, so they need not be instrumented. */
 const INTERCEPTED = /^-l(m|c|pthread|dl|rt)$/;
+
+/** How threads are started, in source text and among a built program's names. */
+export const USES_THREADS =
+  /pthread_create|thrd_create|\bj?thread\b\s*(\w+\s*)?[({]|std::(j?thread|async)|#\s*pragma\s+omp/;
+export const STARTS_THREADS = /pthread_create|thrd_create|_M_start_thread|GOMP_parallel|__kmpc_fork/;
+
+export const linksLibraries = ({ linkFlags }: Program): boolean =>
+  linkFlags.some((flag) => /^(-l|[^-])/.test(flag) && !INTERCEPTED.test(flag));
 
 export const flagsOf = ({ units, linkFlags }: Program): string[] => [
   ...units.flatMap(({ flags }) => flags),
   ...linkFlags,
 ];
 
-export const mentions = ({ units }: Program, pattern: RegExp): boolean =>
+const mentions = ({ units }: Program, pattern: RegExp): boolean =>
   units.some(({ file }) => pattern.test(readFileSync(file, 'latin1')));
 
 export function reweigh<Check extends Detection>(
@@ -27,7 +36,7 @@ export function reweigh<Check extends Detection>(
 /** MSan takes for uninitialised whatever was written by code that it did not compile. */
 export const misleadsMsan = (program: Program): boolean =>
   languageOf(program) === 'c++' ||
-  program.linkFlags.some((flag) => /^(-l|[^-])/.test(flag) && !INTERCEPTED.test(flag)) ||
+  linksLibraries(program) ||
   program.units.some(({ file }) => /\.[sS]$/.test(file)) ||
   mentions(program, /\b(asm|__asm|__asm__)\b/);
 
@@ -43,7 +52,8 @@ export async function findUninitialised(
   runValgrind: () => Promise<Detection>,
 ): Promise<Detection[]> {
   if (msan && (msan.outcome === 'clean' || (msan.outcome === 'found' && !mayMislead))) return [msan];
-  if (msan?.reason?.includes('did not finish')) return [msan];
+  // What stopped the program would stop it under valgrind too.
+  if (msan?.outcome === 'incomplete' && (msan.failedExit || msan.reason?.includes('did not finish'))) return [msan];
   const valgrind = await runValgrind();
   if (!msan) return [valgrind];
   const agrees = ({ file, line }: Finding) =>
@@ -53,9 +63,8 @@ export async function findUninitialised(
 }
 
 /** TSan knows only the synchronisation that it can see. */
-export function raceDoubt(program: Program): string | undefined {
-  if (flagsOf(program).some((flag) => flag.startsWith('-fopenmp')))
-    return "TSan does not see OpenMP's synchronisation.";
-  if (mentions(program, /atomic_thread_fence|__sync_synchronize/)) return 'TSan does not model the fences used here.';
+export function raceDoubt(flags: string[], sources: Sources): string | undefined {
+  if (flags.some((flag) => flag.startsWith('-fopenmp'))) return "TSan does not see OpenMP's synchronisation.";
+  if (sources.mention(/atomic_thread_fence|__sync_synchronize/)) return 'TSan does not model the fences used here.';
   return undefined;
 }

@@ -16,10 +16,10 @@ import {
 } from 'ce-kit/toolchain';
 import { inCausalOrder, zeroFilled } from './causes.ts';
 import { describeCheck } from './result.ts';
+import type { Sources } from './sources.ts';
 import { hasProof, type Topic } from './topics.ts';
-import { findUninitialised, flagsOf, misleadsMsan, raceDoubt, reweigh } from './trust.ts';
+import { findUninitialised, flagsOf, misleadsMsan, raceDoubt, reweigh, STARTS_THREADS } from './trust.ts';
 
-const STARTS_THREADS = /pthread_create|thrd_create|_M_start_thread|GOMP_parallel|__kmpc_fork/;
 /** TSan reports these too, and they are bugs, but their behaviour is defined. */
 const DEFINED = /^(thread-leak|lock-order-inversion|signal-handler-spoils-errno)$/;
 /** Flags that give a meaning to what the language leaves undefined. */
@@ -34,11 +34,13 @@ const DEFINING_FLAGS: [flag: RegExp, kind: RegExp][] = [
 export class UbPlan {
   readonly #ctx: Context<unknown>;
   readonly #program: Program;
+  readonly #sources: Sources;
   readonly #wanted: Sanitizer[] | undefined;
 
-  constructor(ctx: Context<unknown>, program: Program, wanted: Sanitizer[] | undefined) {
+  constructor(ctx: Context<unknown>, program: Program, sources: Sources, wanted: Sanitizer[] | undefined) {
     this.#ctx = ctx;
     this.#program = program;
+    this.#sources = sources;
     this.#wanted = wanted;
   }
 
@@ -184,7 +186,7 @@ export class UbPlan {
     const checks: Detection[] = [];
     for (const compiler of await this.#compilers(['thread'])) {
       const check = await this.#detect(compiler, ['thread'], level);
-      checks.push(reweigh(check, () => raceDoubt(this.#program)));
+      checks.push(reweigh(check, () => raceDoubt(flagsOf(this.#program), this.#sources)));
       if (check.outcome !== 'unavailable') break;
     }
     return checks;

@@ -15,18 +15,31 @@ export const ownFrameOf = (stacks: Stack[]): Frame => stacks.flatMap(({ frames }
 const START_UP = /^(__libc_start|_start$|start_thread$|_*clone3?$|\(below main\)|asan_thread_start)/;
 const DEEPEST = 12;
 
+const isLeak = ({ title }: Stack): boolean => /^(Direct|Indirect) leak of /.test(title);
+
 /** Without the frames below main or a thread's function, and short enough to read. */
 export function trimStack(stack: Stack): Stack {
   const frames = stack.frames.filter((frame) => !START_UP.test(frame.function ?? ''));
   const own = frames.findIndex(isOwnFrame);
   // Deep inside a library, keep its top and then the way in.
   const kept = own > DEEPEST / 2 ? [...frames.slice(0, 2), ...frames.slice(own - 1)] : frames;
-  return { ...stack, frames: kept.slice(0, DEEPEST) };
+  return { ...stack, frames: isLeak(stack) ? kept : kept.slice(0, DEEPEST) };
 }
+
+/** Unlike `isOwnFrame`, it holds for a snippet too, whose path has been cut to its name. */
+const isInProgram = ({ file, line }: Frame): boolean => Boolean(file && line && !isLibraryFile(file));
+
+/** Many leaks pass through one allocating wrapper, so each is known by its whole way there. Recursion counts once. */
+const wayTo = ([stack]: Stack[]): string[] =>
+  stack && isLeak(stack)
+    ? [...new Set(stack.frames.filter(isInProgram).map(({ file, line }) => `${file}:${line}`))].sort()
+    : [];
 
 /** One fault reported many times, as in a loop or by two compilers, is one finding. */
 export function distinctFindings(findings: Finding[]): Finding[] {
-  const keyOf = ({ kind, file, line, message }: Finding) => JSON.stringify([kind, file, line ?? message]);
   const seen = new Set<string>();
-  return findings.filter((finding) => !seen.has(keyOf(finding)) && seen.add(keyOf(finding)));
+  return findings.filter(({ kind, file, line, message, stacks }) => {
+    const key = JSON.stringify([kind, file, line ?? message, wayTo(stacks)]);
+    return !seen.has(key) && seen.add(key);
+  });
 }

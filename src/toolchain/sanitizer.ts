@@ -1,4 +1,6 @@
-import type { Program, RunSettings } from './program.ts';
+import type { Ground } from '../plugin/all-clear.ts';
+import type { Compiler } from './compiler.ts';
+import type { Language, Program, RunSettings } from './program.ts';
 
 export type Sanitizer = 'address' | 'undefined' | 'thread' | 'leak' | 'memory' | 'type';
 
@@ -20,7 +22,7 @@ export interface Stack {
 
 /** A fault that a detector reported. Its place is the innermost one in the program's own code. */
 export interface Finding extends Frame {
-  /** A `Sanitizer`, or `valgrind`, `miri`, `warning` or `static`. */
+  /** A `Sanitizer`, or `library`, `valgrind`, `miri`, `warning` or `static`. */
   sanitizer: string;
   /** Such as `heap-use-after-free`, `signed-integer-overflow` or `data-race`. */
   kind: string;
@@ -54,6 +56,10 @@ export interface Detection {
   /** Why it is incomplete or unavailable, and what would mend that. */
   reason?: string;
   fix?: string;
+  /** What an all-clear would then lack. Default: the channel. */
+  ground?: Ground;
+  /** With `clean`: the program chose a failing exit code. `complained` means that it wrote to standard error. */
+  failedExit?: { exitCode: number; lastWords: string; complained: boolean };
   findings: Finding[];
   /** What the detector printed. */
   output?: string;
@@ -72,6 +78,10 @@ export interface UbWarning {
 export interface SanitizerSupport {
   /** The flags that build with each sanitizer it has. */
   sanitizers?: Partial<Record<Sanitizer, string[]>>;
+  /** Whether this compiler has them at all, where only some of a family do. Default: yes. */
+  hasSanitizers?(compiler: Compiler): boolean;
+  /** For a family that compiles no C: a program for each sanitizer, which has a fault of `kind` only when given an argument. */
+  planted?: { language: Language; programs: Partial<Record<Sanitizer, { kind: string; source: string }>> };
   /** The first major version with a sanitizer, where older ones are still about. */
   sanitizersSince?: Partial<Record<Sanitizer, number>>;
   /** The command that installs the sanitizers' libraries for a major version. */

@@ -62,6 +62,10 @@ export interface TestRunRequest extends TestSelection {
   repeat: number;
   jobs: number;
   runTimeoutS?: number;
+  /** What the tests' runner starts with, such as a preset's variables. */
+  env?: Record<string, string>;
+  /** More folders that the tests may write, as absolute paths. */
+  writable?: string[];
 }
 
 export interface TestRun {

@@ -1,11 +1,20 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Check, Context } from 'ce-kit/plugin';
-import { type Compiler, type Detector, describeFailure, type Program } from 'ce-kit/toolchain';
+import {
+  type Compiler,
+  type CompilerFamily,
+  type Detector,
+  describeFailure,
+  EXTENSIONS,
+  type Language,
+  type Program,
+} from 'ce-kit/toolchain';
 import { once } from '../../../src/util/once.ts';
 import { signatureOf } from '../../../src/util/signature.ts';
 import { familyOf } from '../compilers/families.ts';
-import { buildForDetectors, runWithDetectors } from './attempt.ts';
+import { buildForDetectors } from './attempt.ts';
+import { runWithDetectors } from './run.ts';
 import { detectorFlags } from './settings.ts';
 import { VALGRIND } from './valgrind.ts';
 
@@ -39,23 +48,36 @@ export const majorOf = ({ version }: Compiler): number => Number.parseInt(versio
 
 /** Whether a compiler claims to have a detector. Only `proveDetector` tells whether it works. */
 export async function hasDetector(ctx: Context<unknown>, compiler: Compiler, detector: Detector): Promise<boolean> {
-  const { sanitizers, sanitizersSince } = await familyOf(ctx, compiler);
+  const { sanitizers, sanitizersSince, hasSanitizers, planted } = await familyOf(ctx, compiler);
+  if (hasSanitizers?.(compiler) === false) return false;
+  if (planted) return detector in planted.programs;
   if (!compiler.drivers.c) return false;
   if (detector === 'valgrind') return true;
   return Boolean(sanitizers?.[detector]) && majorOf(compiler) >= (sanitizersSince?.[detector] ?? 0);
 }
 
-function plantedProgram(ctx: Context<unknown>, compiler: Compiler, detector: Detector): Program {
-  const { before = '', body } = PLANTED[detector];
+interface Plant {
+  language: Language;
+  source: string;
+  kind: string;
+  flags: string[];
+}
+
+function plantFor({ planted }: CompilerFamily, detector: Detector): Plant {
+  const own = detector === 'valgrind' ? undefined : planted?.programs[detector];
+  if (planted && own) return { ...own, language: planted.language, flags: [] };
+  const { before = '', body, kind } = PLANTED[detector];
+  const source = `#include <limits.h>\n#include <stdlib.h>\nlong long sink;\n${before}\nint main(int argc, char **argv) { int bug = argc - 1; ${body} return 0; }\n`;
+  return { language: 'c', source, kind, flags: detector === 'thread' ? ['-pthread'] : [] };
+}
+
+function plantedProgram(ctx: Context<unknown>, compiler: Compiler, { language, source, flags }: Plant): Program {
   const directory = ctx.scratch('proof');
-  const file = join(directory, 'planted.c');
-  writeFileSync(
-    file,
-    `#include <limits.h>\n#include <stdlib.h>\nlong long sink;\n${before}\nint main(int argc, char **argv) { int bug = argc - 1; ${body} return 0; }\n`,
-  );
+  const file = join(directory, `planted${EXTENSIONS[language][0]}`);
+  writeFileSync(file, source);
   return {
     compiler,
-    units: [{ file, language: 'c', flags: detector === 'thread' ? ['-pthread'] : [], directory }],
+    units: [{ file, language, flags, directory }],
     linkFlags: [],
     run: { args: [], env: {}, timeoutS: PROOF_TIMEOUT_S },
     inline: true,
@@ -64,15 +86,20 @@ function plantedProgram(ctx: Context<unknown>, compiler: Compiler, detector: Det
 }
 
 /** What is wrong with a detector, or nothing. */
-async function faultOf(ctx: Context<unknown>, compiler: Compiler, detector: Detector): Promise<string | undefined> {
-  const program = plantedProgram(ctx, compiler, detector);
+async function faultOf(
+  ctx: Context<unknown>,
+  compiler: Compiler,
+  detector: Detector,
+  plant: Plant,
+): Promise<string | undefined> {
+  const program = plantedProgram(ctx, compiler, plant);
   const options = { quiet: true, leaks: detector === 'leak', symbolize: false };
   const build = await buildForDetectors(ctx, program, [detector], options);
   if (!build.success) return `it cannot build a small program: ${describeFailure(build)}`;
   const runWith = (args: string[]) =>
     runWithDetectors(ctx, { ...program, run: { ...program.run, args } }, build.path, [detector], options);
   const [planted, twin] = await Promise.all([runWith(['bug']), runWith([])]);
-  const { kind } = PLANTED[detector];
+  const { kind } = plant;
   if (!planted.findings.some((finding) => finding.kind === kind))
     return `it missed a planted ${kind}${planted.reason ? ` (${planted.reason})` : ''}`;
   return twin.outcome === 'clean'
@@ -89,23 +116,27 @@ function fixFor(fault: string, install: string): string {
 async function prove(ctx: Context<unknown>, compiler: Compiler, detector: Detector): Promise<Check> {
   const name = `${detector} with ${compiler.id}`;
   const family = await familyOf(ctx, compiler);
-  if (!(await hasDetector(ctx, compiler, detector)))
-    return { name, ok: false, detail: `${compiler.name} has no ${detector} sanitizer`, fix: 'apt install clang' };
+  const ownInstall = family.sanitizerInstall?.(majorOf(compiler));
+  if (!(await hasDetector(ctx, compiler, detector))) {
+    const fix = family.planted ? ownInstall : 'apt install clang';
+    return { name, ok: false, detail: `${compiler.name} has no ${detector} sanitizer`, fix };
+  }
   const valgrind = detector === 'valgrind' ? await ctx.findBinary(VALGRIND) : undefined;
   if (detector === 'valgrind' && !valgrind)
     return { name, ok: false, detail: 'valgrind was not found', fix: 'apt install valgrind' };
 
-  const { binary, args } = compiler.drivers.c ?? {};
+  const plant = plantFor(family, detector);
+  const { binary, args } = compiler.drivers[plant.language] ?? {};
   const identity = [binary?.path, binary?.identity, args, compiler.parts?.map(signatureOf), valgrind?.identity];
   const fault = await ctx.remember(
-    ['detector', PLANTED[detector], detectorFlags(family, [detector]), identity],
-    async () => (await faultOf(ctx, compiler, detector)) ?? '',
+    ['detector', plant, detectorFlags(family, [detector]), identity],
+    async () => (await faultOf(ctx, compiler, detector, plant)) ?? '',
     (found) => found === '',
   );
-  if (!fault) return { name, ok: true, detail: `caught a planted ${PLANTED[detector].kind} and passed its twin` };
+  if (!fault) return { name, ok: true, detail: `caught a planted ${plant.kind} and passed its twin` };
   const install = valgrind
     ? 'apt install valgrind libc6-dbg'
-    : (family.sanitizerInstall?.(majorOf(compiler)) ?? "Install the compiler's sanitizer libraries");
+    : (ownInstall ?? "Install the compiler's sanitizer libraries");
   return { name, ok: false, detail: `${name} does not work: ${fault}`, fix: fixFor(fault, install) };
 }
 

@@ -1,13 +1,15 @@
 import type { CompilerFamily, Detector, Reporting } from 'ce-kit/toolchain';
+import { LIBRARY_ASSERTIONS } from './library-assertions.ts';
 
 const FOR_STACKS = ['-fno-omit-frame-pointer', '-U_FORTIFY_SOURCE'];
 
 /** What to add to a build, compile and link alike, for these detectors. */
 export function detectorFlags(family: CompilerFamily, detectors: Detector[]): string[] {
+  const seeksMisuse = detectors.includes('address') || detectors.includes('undefined');
   return [
     ...detectors.flatMap((name) => (name === 'valgrind' ? [] : (family.sanitizers?.[name] ?? []))),
     ...(family.debugFlags ?? ['-g']),
-    ...FOR_STACKS,
+    ...(family.planted ? [] : [...FOR_STACKS, ...(seeksMisuse ? LIBRARY_ASSERTIONS : [])]),
   ];
 }
 

@@ -12,7 +12,7 @@ import {
 } from 'ce-kit/toolchain';
 import { compileUnit } from '../build/build.ts';
 import { familyOf } from '../compilers/families.ts';
-import { located } from './attempt.ts';
+import { located } from './places.ts';
 
 const nameOf = (flag: string): string => flag.replace(/=\d*$/, '');
 

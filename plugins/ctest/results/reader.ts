@@ -1,6 +1,7 @@
 import type { TestResult } from 'ce-kit/toolchain';
 import { SaxesParser } from 'saxes';
 import { detached } from '../../../src/util/file-memo.ts';
+import { type Attributes, caseOf, countsAny, markFailed, markSkipped, SHORT, suiteFailure } from './junit.ts';
 
 /** Read only for the one test that is asked about. */
 export interface Details {
@@ -15,6 +16,8 @@ export interface Details {
 export interface Entry {
   result: TestResult;
   details: Details;
+  /** A failure that is no one test's. */
+  isOfSuite?: boolean;
   /** Its place in the text, in UTF-16 units. */
   start: number;
   end: number;
@@ -29,19 +32,22 @@ const STATED: Record<string, keyof TestResult> = {
 };
 const RUN_FACTS = new Set(['StartDateTime', 'EndDateTime', 'StartTestTime', 'EndTestTime']);
 const MAX_ERRORS = 50;
-const SHORT = 2000;
 
-type Attributes = Record<string, string | undefined>;
+const isSuite = (name: string): boolean => name === 'testsuite' || name === 'testsuites';
+const isFailure = (name: string): boolean => name === 'failure' || name === 'error';
 
-function outcomeOf({ status, completionStatus = '' }: TestResult, isCtest: boolean): TestResult['outcome'] {
+function ctestOutcome({ status, completionStatus = '' }: TestResult): TestResult['outcome'] {
   if (status !== 'notrun') return status;
   if (completionStatus === 'Disabled') return 'disabled';
-  // ctest's JUnit calls a test skipped when it could not be started, too.
-  const couldNotStart =
-    /^(Unable to find|Required Files Missing|Fixture dependency failed|Missing Configuration|Failed to|Insufficient)/;
-  return completionStatus.startsWith('SKIP_') || (!isCtest && !couldNotStart.test(completionStatus))
-    ? 'skipped'
-    : 'failed';
+  return completionStatus.startsWith('SKIP_') ? 'skipped' : 'failed';
+}
+
+interface Element {
+  name: string;
+  attributes: Attributes;
+  /** How many tests had failed, and had not run, before it opened. */
+  failed: number;
+  notRun: number;
 }
 
 /** Reads Test.xml or JUnit XML in pieces. Unless `whole`, it keeps no long text, so its memory does not grow with the logs. */
@@ -49,10 +55,15 @@ export class ResultReader {
   format: 'ctest' | 'junit' | undefined;
   readonly facts: Record<string, string> = {};
   readonly errors: string[] = [];
+  /** A suite counts skipped tests, and marks none. */
+  hidesSkips = false;
   readonly #parser: SaxesParser;
   readonly #whole: boolean;
   readonly #onEntry: (entry: Entry) => void;
-  readonly #open: { name: string; attributes: Attributes }[] = [];
+  readonly #open: Element[] = [];
+  #failed = 0;
+  #notRun = 0;
+  #entryDepth = 0;
   #entry: Entry | undefined;
   #text = '';
   #lastTagEnd = 0;
@@ -89,49 +100,60 @@ export class ResultReader {
     this.#text += text;
   };
 
-  #begin(result: Pick<TestResult, 'name' | 'status' | 'time' | 'completionStatus'>): void {
+  #begin(result: TestResult, isOfSuite?: boolean): void {
     const details = { measurements: [], attachments: [], output: '' };
-    this.#entry = { result: { ...result, outcome: 'failed' }, details, start: this.#lastTagEnd, end: 0 };
+    this.#entry = { result, details, isOfSuite, start: this.#lastTagEnd, end: 0 };
+    this.#entryDepth = this.#open.length;
+  }
+
+  #finish(): void {
+    if (!this.#entry) return;
+    this.#failed += Number(this.#entry.result.outcome === 'failed');
+    this.#notRun += Number(this.#entry.result.status === 'notrun');
+    this.#entry.isOfSuite &&= this.#entry.result.outcome === 'failed';
+    this.#onEntry({ ...this.#entry, end: this.#parser.position });
+    this.#entry = undefined;
+  }
+
+  #openedInJunit(name: string, attributes: Attributes): void {
+    if (isSuite(name)) {
+      this.format ??= 'junit';
+      if (attributes.timestamp) this.facts.StartDateTime ??= detached(attributes.timestamp);
+    }
+    // GoogleTest writes a failure in a suite's set-up as a case with no name.
+    if (name === 'testcase') this.#begin(caseOf(attributes), attributes.name === '');
+    else if (isFailure(name) && !this.#entry) this.#begin(suiteFailure(this.#open.at(-1)?.attributes ?? {}), true);
+    const result = this.#entry?.result;
+    if (!result) return;
+    if (isFailure(name)) markFailed(result, attributes);
+    else if (name === 'skipped') markSkipped(result, attributes);
+    else if (name === 'property' && attributes.name === 'cmake_labels')
+      result.labels = detached(attributes.value ?? '').split(';');
+  }
+
+  /** What a suite's own counts say, and none of its cases does. */
+  #closedSuite({ attributes, failed, notRun }: Element): void {
+    if (countsAny(attributes, 'errors', 'failures') && failed === this.#failed) {
+      this.#begin(suiteFailure(attributes, 'it counts a failure that none of its tests shows'), true);
+      this.#finish();
+    }
+    const isUnexplained = notRun === this.#notRun && failed === this.#failed;
+    this.hidesSkips ||= countsAny(attributes, 'skipped', 'skips', 'skip') && isUnexplained;
   }
 
   #opened(name: string, attributes: Attributes): void {
     const parent = this.#open.at(-1);
-    const { Status, status = '', message = '' } = attributes;
+    const { Status, Name = '', BuildName = '' } = attributes;
     if (name === 'Testing') this.format ??= 'ctest';
-    else if (name === 'Site')
-      Object.assign(this.facts, {
-        site: detached(attributes.Name ?? ''),
-        buildName: detached(attributes.BuildName ?? ''),
-      });
-    else if (name === 'testsuite' || name === 'testsuites') {
-      this.format ??= 'junit';
-      if (attributes.timestamp) this.facts.StartDateTime ??= detached(attributes.timestamp);
-    } else if (name === 'Test' && Status)
-      this.#begin({ name: '', status: Status === 'passed' ? 'passed' : Status === 'notrun' ? 'notrun' : 'failed' });
-    else if (name === 'testcase') {
-      const { classname, name: own = '', time } = attributes;
-      this.#begin({
-        name: detached(classname && classname !== own ? `${classname}.${own}` : own),
-        status: status === 'fail' ? 'failed' : /^(disabled|notrun)$/.test(status) ? 'notrun' : 'passed',
-        time: Number(time) >= 0 ? Number(time) : undefined,
-        completionStatus: status === 'disabled' ? 'Disabled' : undefined,
-      });
-    } else if (this.#entry && (name === 'failure' || name === 'error'))
-      Object.assign(this.#entry.result, {
-        status: 'failed',
-        failReason: detached(message.slice(0, SHORT)) || undefined,
-      });
-    else if (this.#entry && name === 'skipped')
-      Object.assign(this.#entry.result, {
-        status: 'notrun',
-        completionStatus: detached(message.slice(0, SHORT)) || undefined,
-      });
-    else if (this.#entry && name === 'property' && attributes.name === 'cmake_labels')
-      this.#entry.result.labels = detached(attributes.value ?? '').split(';');
+    else if (name === 'Site') Object.assign(this.facts, { site: detached(Name), buildName: detached(BuildName) });
+    else if (name === 'Test' && Status) {
+      const status = Status === 'passed' ? 'passed' : Status === 'notrun' ? 'notrun' : 'failed';
+      this.#begin({ name: '', status, outcome: 'failed' });
+    } else this.#openedInJunit(name, attributes);
 
     const isStated = name === 'Value' && Object.hasOwn(STATED, parent?.attributes.name ?? '');
     this.#collect(this.#whole || isStated || name === 'Name' || name === 'Label' || RUN_FACTS.has(name));
-    this.#open.push({ name, attributes });
+    this.#open.push({ name, attributes, failed: this.#failed, notRun: this.#notRun });
     this.#lastTagEnd = this.#parser.position;
   }
 
@@ -146,11 +168,14 @@ export class ResultReader {
   }
 
   #closed(): void {
-    const { name, attributes } = this.#open.pop() ?? { name: '', attributes: {} as Attributes };
+    const element = this.#open.pop();
+    if (!element) return;
+    const { name, attributes } = element;
     const [entry, parent, text] = [this.#entry, this.#open.at(-1), this.#text];
     this.#collect(false);
     this.#lastTagEnd = this.#parser.position;
     if (RUN_FACTS.has(name)) this.facts[name] = detached(text);
+    if (isSuite(name)) this.#closedSuite(element);
     if (!entry) return;
     const { result, details } = entry;
     if (name === 'Name') result.name = detached(text);
@@ -160,12 +185,11 @@ export class ResultReader {
     else if (name === 'Value')
       Object.assign(details, { output: text, encoding: attributes.encoding, compression: attributes.compression });
     else if (/^(system-(out|err)|failure|error)$/.test(name)) details.output += text;
-    else if (name === 'Test' || name === 'testcase') {
-      result.outcome = outcomeOf(result, name === 'Test');
+    else if (name === 'Test') {
+      result.outcome = ctestOutcome(result);
       // For a crash or a timeout ctest writes an exit value of 0, which the program never gave.
       if (result.exitCode && !/^(Failed|Completed)$/.test(result.exitCode)) result.exitValue = undefined;
-      this.#entry = undefined;
-      this.#onEntry({ ...entry, end: this.#parser.position });
     }
+    if (this.#open.length === this.#entryDepth) this.#finish();
   }
 }

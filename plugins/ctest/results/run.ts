@@ -20,25 +20,42 @@ export interface RecordedRun {
   entries: Located[];
   /** Why the file may hold only a part of the run. */
   damage?: string;
+  /** ctest has run since, without writing such a file. */
+  isSuperseded?: boolean;
 }
 
-export const runArguments = { buildDir: text, testXml: text.describe('Or JUnit') };
+export const runArguments = {
+  buildDir: text.describe('The build folder whose last run to read'),
+  testXml: text.describe("Or a file: ctest's Test.xml, or JUnit XML from any test framework"),
+};
+
+/** By its first bytes, or else as its XML declaration says. */
+function decoderFor(start: Buffer, path: string): InstanceType<typeof TextDecoder> {
+  const declared = /^<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)/.exec(start.toString('latin1', 0, 200))?.[1];
+  // A declaration that can be read a byte at a time is not in UTF-16, whatever it says.
+  const label = utf16Order(start) ?? (declared && !/^(utf|ucs)-?(16|2)/i.test(declared) ? declared : 'utf-8');
+  try {
+    return new TextDecoder(label);
+  } catch {
+    throw toolFailure('INVALID_INPUT', `${path} declares the unknown encoding ${label}.`, 'Save it as UTF-8.');
+  }
+}
 
 async function* piecesOf(path: string): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (const bytes of createReadStream(path) as AsyncIterable<Buffer>) {
-    decoder ??= new TextDecoder(utf16Order(bytes) ?? 'utf-8');
+    decoder ??= decoderFor(bytes, path);
     yield decoder.decode(bytes, { stream: true });
   }
 }
 
 async function indexRun(path: string): Promise<RecordedRun> {
   const entries: Located[] = [];
-  const reader = new ResultReader(false, ({ result, start, end }) => entries.push({ result, start, end }));
+  const reader = new ResultReader(false, ({ details, ...located }) => entries.push(located));
   for await (const piece of piecesOf(path)) if (!reader.write(piece)) break;
   const [malformed] = reader.errors;
   reader.write(null);
-  const { format, facts, errors } = reader;
+  const { format, facts, errors, hidesSkips } = reader;
   if (!format)
     throw toolFailure(
       'INVALID_INPUT',
@@ -46,7 +63,8 @@ async function indexRun(path: string): Promise<RecordedRun> {
       'Run the tests again, or name another file.',
     );
   const damage = malformed ? `is not well-formed XML (${malformed})` : errors.length > 0 && 'is cut off';
-  return { path, format, facts, entries, damage: damage ? `${path} ${damage}, so results may be missing.` : undefined };
+  const doubt = hidesSkips ? `${path} counts skipped tests without saying which` : undefined;
+  return { path, format, facts, entries, damage: damage ? `${path} ${damage}, so results may be missing` : doubt };
 }
 
 const memo = fileMemo<Promise<RecordedRun>>(2);
@@ -58,8 +76,8 @@ export const readRun = (path: string): Promise<RecordedRun> =>
   });
 
 /** Parses just that test's part of the file. */
-export async function detailsOf({ path }: RecordedRun, { start, end }: Located): Promise<Details | undefined> {
-  let details: Details | undefined;
+export async function detailsOf({ path }: RecordedRun, { start, end }: Located): Promise<Details> {
+  let details: Details = { measurements: [], attachments: [], output: '' };
   const reader = new ResultReader(true, (entry) => {
     details = entry.details;
   });
@@ -100,12 +118,9 @@ export async function openRun(
       'Use run_tests, run "ctest -T Test" there, or give testXml.',
     );
   const lastRunAt = statOf(join(buildDir, 'Testing', 'Temporary', 'CTestCostData.txt'))?.mtimeMs ?? 0;
-  if (lastRunAt > (statOf(path)?.mtimeMs ?? 0) + WIND_UP_MS)
+  const isSuperseded = lastRunAt > (statOf(path)?.mtimeMs ?? 0) + WIND_UP_MS;
+  if (isSuperseded)
     ctx.noteLimitation('ctest has run since, without writing a Test.xml: these results are from an earlier run.');
   const run = await readRun(path);
-  return { ...run, facts: { ...run.facts, tag, ...(track && { track }) } };
+  return { ...run, isSuperseded, facts: { ...run.facts, tag, ...(track && { track }) } };
 }
-
-/** The part of an answer that says a file was damaged. */
-export const trustIn = ({ damage }: RecordedRun) =>
-  damage ? { status: 'inconclusive' as const, limitations: [damage] } : {};

@@ -16,6 +16,7 @@ const BLOCKS = new Set(['if', 'foreach', 'while', 'function', 'macro', 'block'])
 const NO_EFFECT = new Set(['message', 'cmake_policy', 'cmake_minimum_required', 'include_guard']);
 const MAX_DEPTH = 100;
 const MAX_STEPS = 3_000_000;
+const TOO_LONG = `files that loop or include themselves, past the limit of ${MAX_STEPS} commands or ${MAX_DEPTH} levels`;
 const MAX_WARNINGS = 20;
 
 interface Statement extends Command {
@@ -113,7 +114,7 @@ class Evaluator {
       try {
         if (++this.#steps > MAX_STEPS || this.#depth > MAX_DEPTH) {
           this.#steps = MAX_STEPS;
-          throw new Unsupported('files that loop or include themselves');
+          throw new Unsupported(TOO_LONG);
         }
         return statement.arms ? this.#runBlock(statement.name, statement.arms) : this.#runCommand(statement);
       } catch (error) {
@@ -137,7 +138,8 @@ class Evaluator {
     if (name !== 'foreach') throw new Unsupported(`${name}()`);
     return loopItems(items, this.#variables).every((item) => {
       this.#variables.set(variable, item);
-      return ++this.#steps < MAX_STEPS && this.#run(body);
+      if (++this.#steps >= MAX_STEPS) throw new Unsupported(TOO_LONG);
+      return this.#run(body);
     });
   }
 

@@ -35,6 +35,10 @@ export interface DetectorRun extends Detection {
   behaviour?: string;
   /** The verdict of a test's pass rule. */
   passed?: boolean;
+  /** What the sandbox refused it. Its findings then prove nothing. */
+  refused?: string;
+  /** With `leaks`: some process was seen to make the check, which one that ends by `_exit` never does. */
+  checkedLeaks?: boolean;
 }
 
 export interface Reports {
@@ -68,7 +72,7 @@ export interface Detectors {
   valgrindCommand(): Promise<string[]>;
   /** The sanitizers' reports in a text that may also hold the program's own output. */
   parseReports(text: string): Reports;
-  outcomeOf(reports: Reports, run: Ending): Pick<Detection, 'outcome' | 'reason'>;
+  outcomeOf(reports: Reports, run: Ending): Pick<Detection, 'outcome' | 'reason' | 'fix' | 'ground' | 'failedExit'>;
   /** Whether a bug in this family could have made the finding up. */
   mayBeMadeUp(family: CompilerFamily, finding: Finding): boolean;
   /** The family's warning of undefined behaviour that an option controls. */
