@@ -13,6 +13,8 @@ import { unlessEmpty } from '../../src/util/collections.ts';
 import { text, texts } from '../../src/util/optional-fields.ts';
 import { runPlaces } from '../../src/util/run-places.ts';
 import { counted } from '../../src/util/wording.ts';
+import { buildReportFields, renderBuild, reportBuild } from './build-report.ts';
+import { causeSchema, describeCause, withCauses } from './test-causes.ts';
 import { verdictOn } from './test-verdict.ts';
 
 const TESTS_SHOWN = 100;
@@ -39,10 +41,11 @@ export const runTests = defineTool({
     built: z.array(z.string()),
     buildDir: text,
     buildFailed: z.boolean().optional(),
+    ...z.object(buildReportFields).partial().shape,
     total: z.int(),
     counts: testCountsSchema,
     flaky: texts,
-    tests: z.array(testResultSchema.extend({ failedRuns: z.int().optional(), output: text })),
+    tests: z.array(testResultSchema.extend({ failedRuns: z.int().optional(), output: text, cause: causeSchema.optional() })),
     unknownNames: texts,
   }),
   async run(input, ctx) {
@@ -53,20 +56,28 @@ export const runTests = defineTool({
     const run = await project.runTests({ ...input, writable: runPlaces(ctx.host.cwd, input).writable });
     const { built, buildDir, buildFailure, results, flaky, unknownNames } = run;
     const counts = countTests(results);
-    const tests = results.toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome)).slice(0, TESTS_SHOWN);
+    const shown = results.toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome)).slice(0, TESTS_SHOWN);
+    // What follows from the sandbox's refusal has no cause in the code.
+    const tests: Awaited<ReturnType<typeof withCauses>> = run.refused ? shown : await withCauses(ctx, project, input, shown);
     const result = { built, buildDir, total: results.length, counts, flaky: unlessEmpty(flaky), tests, unknownNames };
-    if (buildFailure)
-      return { summary: `No test ran. ${buildFailure}`, problem: true, result: { ...result, buildFailed: true } };
-    return { ...verdictOn(ctx, run, input), result };
+    if (buildFailure) {
+      const { failure = buildFailure, report } = run.failedBuild ? await reportBuild(ctx, project, run.failedBuild) : {};
+      return { summary: `No test ran. ${failure}`, problem: true, result: { ...result, buildFailed: true, ...report } };
+    }
+    const verdict = verdictOn(ctx, run, input);
+    const first = tests.find(({ cause }) => cause);
+    const cause = first?.cause ? ` ${first.name}: ${describeCause(first.cause)}` : '';
+    return { ...verdict, summary: verdict.summary + cause, result };
   },
-  render({ built, flaky = [], tests, total }, { red, green, dim }) {
+  render({ built, flaky = [], tests, total, ...build }, { red, green, dim }) {
     const lines = tests.map((test) => {
       const paint = { failed: red, passed: green, skipped: dim, disabled: dim }[test.outcome];
       const flakiness = flaky.includes(test.name) ? `, flaky: ${counted(test.failedRuns ?? 0, 'failure')}` : '';
       const output = test.output?.trim() ? `\n${test.output.trimEnd().replace(/^/gm, '    ')}` : '';
-      return `${test.name}: ${paint(describeTestResult(test))}${flakiness}${output}`;
+      const cause = test.cause ? `\n    ${describeCause(test.cause)}` : '';
+      return `${test.name}: ${paint(describeTestResult(test))}${flakiness}${cause}${output}`;
     });
     const more = total > tests.length ? `and ${total - tests.length} more` : '';
-    return [built.length > 0 && dim(`built: ${built.join(', ')}`), ...lines, more].filter(Boolean).join('\n');
+    return [built.length > 0 && dim(`built: ${built.join(', ')}`), renderBuild(build), ...lines, more].filter(Boolean).join('\n');
   },
 });
