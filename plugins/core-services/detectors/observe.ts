@@ -27,6 +27,9 @@ export interface Observation extends Reports {
   gap?: Outcome;
 }
 
+/** `log_exe_name` also puts the name before the process id in each line. */
+const withoutProgramName = (log: string): string => log.replace(/^==[^\n]{1,255}?(==\d+==)/gm, '$1');
+
 function optionsFor(ctx: Context<unknown>, { run }: Program, detectors: Detector[], how: Watching, logPath: string) {
   const { leaks, halt, symbolize, aborts, ownHandlers } = how;
   const handling = ownHandlers ? '1' : '2';
@@ -78,7 +81,8 @@ export async function observe(
     waitsForChildren: true,
     ...(valgrind ? { through: [valgrind.path, ...VALGRIND_OPTIONS, ...ownOptions] } : { env }),
   });
-  const logs = readLogs(folder);
+  const left = readLogs(folder);
+  const logs = { ...left, texts: left.texts.map(withoutProgramName) };
   removeQuietly(folder);
 
   // A test's script may join the two streams.
