@@ -89,7 +89,13 @@ async function addRound(verdicts: Map<string, Verdict>, passedOnce: Set<string>,
   }
 }
 
-export async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Suite, tests: Test[], input: TestRunRequest) {
+export async function runRounds(
+  ctx: Context<unknown>,
+  ctest: Binary,
+  suite: Suite,
+  tests: Test[],
+  input: TestRunRequest,
+) {
   const verdicts = new Map<string, Verdict>();
   const passedOnce = new Set<string>();
   const logs: string[] = [];
@@ -112,4 +118,3 @@ export async function runRounds(ctx: Context<unknown>, ctest: Binary, suite: Sui
       .map(([, { name }]) => name),
   };
 }
-

@@ -18,13 +18,25 @@ function notBuilt(ctx: Context<unknown>, built: string[], record: EvidenceRecord
   if (error) throw toolFailure(error.code, error.message, `${error.fix} Or give build: false.`);
   const { buildDir, configured, failedStep, diagnostics } = record.result as ResultOf<typeof buildProject>;
   const logOf = (step: string) =>
-    views.some(({ name }) => name === `${step}.log`) ? readFileSync(ctx.ledger.viewPath(evidenceId, `${step}.log`), 'utf8') : undefined;
-  const failedBuild = { buildDir, configured, failedStep, diagnostics, logs: { configure: logOf('configure'), build: logOf('build') } };
+    views.some(({ name }) => name === `${step}.log`)
+      ? readFileSync(ctx.ledger.viewPath(evidenceId, `${step}.log`), 'utf8')
+      : undefined;
+  const failedBuild = {
+    buildDir,
+    configured,
+    failedStep,
+    diagnostics,
+    logs: { configure: logOf('configure'), build: logOf('build') },
+  };
   return { built, buildDir, results: [], flaky: [], buildFailure: summary, failedBuild };
 }
 
 /** Programs that this call did not build may be those of older sources. */
-async function unbuiltDoubt(ctx: Context<unknown>, { buildDir, configuration }: Suite, tests: Test[]): Promise<Warrant | undefined> {
+async function unbuiltDoubt(
+  ctx: Context<unknown>,
+  { buildDir, configuration }: Suite,
+  tests: Test[],
+): Promise<Warrant | undefined> {
   try {
     const lacks = await staleSource(ctx, (await ctx.use(CMAKE_SERVICE)).modelOf(buildDir, configuration), tests);
     return lacks ? { lacks, fix: 'Leave out build: false' } : undefined;
@@ -59,7 +71,10 @@ export async function runSuite(
   if (tests.length === 0) return { built, buildDir, results: [], flaky: [], unknownNames };
   const rounds = await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input));
   const grounds = {
-    subject: [{ holds: `the tests are those of ${buildDir}, and the results bear this call's mark` }, input.build ? undefined : await unbuiltDoubt(ctx, suite, tests)],
+    subject: [
+      { holds: `the tests are those of ${buildDir}, and the results bear this call's mark` },
+      input.build ? undefined : await unbuiltDoubt(ctx, suite, tests),
+    ],
     reach: [{ holds: 'ctest gave a result for each chosen test' }],
     channel: [{ holds: "ctest judged each by the project's own pass rule" }],
   };

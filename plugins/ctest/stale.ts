@@ -21,7 +21,8 @@ export async function staleSource(ctx: Context<unknown>, model: Model, tests: Te
   const read = new Map<Target, string[]>();
   const filesOf = (target: Target) => {
     const commands = () => cmake.commandsOfTarget(database, model, target);
-    if (!read.has(target)) read.set(target, [...new Set(commands().flatMap((command) => [...graph.reachOf(command).files]))]);
+    if (!read.has(target))
+      read.set(target, [...new Set(commands().flatMap((command) => [...graph.reachOf(command).files]))]);
     return read.get(target) ?? [];
   };
 

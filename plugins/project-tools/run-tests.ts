@@ -45,7 +45,9 @@ export const runTests = defineTool({
     total: z.int(),
     counts: testCountsSchema,
     flaky: texts,
-    tests: z.array(testResultSchema.extend({ failedRuns: z.int().optional(), output: text, cause: causeSchema.optional() })),
+    tests: z.array(
+      testResultSchema.extend({ failedRuns: z.int().optional(), output: text, cause: causeSchema.optional() }),
+    ),
     unknownNames: texts,
   }),
   async run(input, ctx) {
@@ -58,10 +60,14 @@ export const runTests = defineTool({
     const counts = countTests(results);
     const shown = results.toSorted((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome)).slice(0, TESTS_SHOWN);
     // What follows from the sandbox's refusal has no cause in the code.
-    const tests: Awaited<ReturnType<typeof withCauses>> = run.refused ? shown : await withCauses(ctx, project, input, shown);
+    const tests: Awaited<ReturnType<typeof withCauses>> = run.refused
+      ? shown
+      : await withCauses(ctx, project, input, shown);
     const result = { built, buildDir, total: results.length, counts, flaky: unlessEmpty(flaky), tests, unknownNames };
     if (buildFailure) {
-      const { failure = buildFailure, report } = run.failedBuild ? await reportBuild(ctx, project, run.failedBuild) : {};
+      const { failure = buildFailure, report } = run.failedBuild
+        ? await reportBuild(ctx, project, run.failedBuild)
+        : {};
       return { summary: `No test ran. ${failure}`, problem: true, result: { ...result, buildFailed: true, ...report } };
     }
     const verdict = verdictOn(ctx, run, input);
@@ -78,6 +84,8 @@ export const runTests = defineTool({
       return `${test.name}: ${paint(describeTestResult(test))}${flakiness}${cause}${output}`;
     });
     const more = total > tests.length ? `and ${total - tests.length} more` : '';
-    return [built.length > 0 && dim(`built: ${built.join(', ')}`), renderBuild(build), ...lines, more].filter(Boolean).join('\n');
+    return [built.length > 0 && dim(`built: ${built.join(', ')}`), renderBuild(build), ...lines, more]
+      .filter(Boolean)
+      .join('\n');
   },
 });

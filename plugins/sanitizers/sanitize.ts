@@ -86,8 +86,8 @@ async function topicsFor(
   const level = levelOf(flags);
   const folder = input.file && isFolder(resolveTyped(ctx.host.cwd, input.file)) ? input.file : undefined;
   const isProgram = !folder && (input.file ?? input.source ?? input.compileCommand) !== undefined;
-  if (isProgram && (input.projectDir ?? input.include) !== undefined)
-    throw toolFailure('INVALID_INPUT', 'A file and a whole project are both given.', 'Give one of them.');
+  if (isProgram && input.include !== undefined)
+    throw toolFailure('INVALID_INPUT', "A file and a choice of a project's tests are both given.", 'Give one of them.');
   const project = isProgram ? undefined : await openWhole(ctx, { ...input, projectDir: folder ?? input.projectDir });
   if (project) {
     const subject = await projectSubject(ctx, project, input, { flags, level, sides });

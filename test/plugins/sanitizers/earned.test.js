@@ -17,7 +17,9 @@ const LEAKS = '#include <stdlib.h>\n#include <unistd.h>\nvoid lose(void) { for (
 
 test('a failing exit code is in the first sentence, with the last words, unless it is expected', async () => {
   const source = '#include <stdio.h>\nint main(void) { fputs("no input\\n", stderr); return 3; }';
-  expect((await sanitize(source)).summary).toMatch(/^Inconclusive \(reach\)[^.]*exited with 3 after printing "no input"/);
+  expect((await sanitize(source)).summary).toMatch(
+    /^Inconclusive \(reach\)[^.]*exited with 3 after printing "no input"/,
+  );
   const expected = await sanitize(source, { expectedExitCode: 3 });
   expect([expected.result.clean, expected.summary]).toEqual([true, expect.stringContaining('exited with 3')]);
 });
@@ -28,13 +30,29 @@ test('options that are compiled in blind nothing', async () => {
 });
 
 test.each([
-  ['a suppression', `${leak.buggy}\nconst char *__lsan_default_suppressions(void) { return "leak:main"; }`, /leak:main|suppression main/],
+  [
+    'a suppression',
+    `${leak.buggy}\nconst char *__lsan_default_suppressions(void) { return "leak:main"; }`,
+    /leak:main|suppression main/,
+  ],
   ['a leak check that is turned off', `${leak.buggy}\nint __lsan_is_turned_off(void) { return 1; }`, /no leak check/],
   ['leaving by _exit', `${LEAKS}int main(void) { lose(); _exit(0); }`, /no leak check/],
-  ['an attribute', overflow.buggy.replace('int main', '__attribute__((no_sanitize("address"))) int main'), /no_sanitize/],
-  ['an option that projects set', 'int main(void) { return 0; }', /mismatch=0/, { ASAN_OPTIONS: 'alloc_dealloc_mismatch=0' }],
+  [
+    'an attribute',
+    overflow.buggy.replace('int main', '__attribute__((no_sanitize("address"))) int main'),
+    /no_sanitize/,
+  ],
+  [
+    'an option that projects set',
+    'int main(void) { return 0; }',
+    /mismatch=0/,
+    { ASAN_OPTIONS: 'alloc_dealloc_mismatch=0' },
+  ],
 ])('%s forbids an all-clear', async (_, source, reason, env) => {
-  expect(await sanitize(source, { env })).toMatchObject({ status: 'inconclusive', summary: expect.stringMatching(reason) });
+  expect(await sanitize(source, { env })).toMatchObject({
+    status: 'inconclusive',
+    summary: expect.stringMatching(reason),
+  });
 });
 
 test('a program that handles its own fault and goes on is neither convicted nor cleared', async () => {
@@ -71,9 +89,16 @@ needs('g++')('an index past size() is undefined behaviour at its line', async ()
   expect(findings).toMatchObject([{ kind: 'library-assertion', line: 3, proves: true }]);
 });
 
-needs('cmake', 'ninja', 'g++', 'bwrap')("a project's tests may write in their sources, and one that fails, skips or sheds its options clears nothing", async () => {
-  const { root } = await cmakeProject({
-    'CMakeLists.txt': `${preamble('C CXX')}add_executable(tool tool.c)
+needs(
+  'cmake',
+  'ninja',
+  'g++',
+  'bwrap',
+)(
+  "a project's tests may write in their sources, and one that fails, skips or sheds its options clears nothing",
+  async () => {
+    const { root } = await cmakeProject({
+      'CMakeLists.txt': `${preamble('C CXX')}add_executable(tool tool.c)
 add_executable(race race.c)
 add_executable(index index.cpp)
 add_test(NAME writes COMMAND tool w WORKING_DIRECTORY \${CMAKE_SOURCE_DIR})
@@ -83,24 +108,28 @@ set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 1)
 add_test(NAME scrubbed COMMAND env -i $<TARGET_FILE:tool> w)
 add_test(NAME race COMMAND race)
 add_test(NAME index COMMAND index)`,
-    'tool.c': '#include <stdio.h>\nint main(int n, char **v) { FILE *f = fopen("made", v[1]); if (!f) return puts("no file"), 1; fclose(f); }',
-    'race.c': race.buggy,
-    'index.cpp': PAST_SIZE,
-  });
-  const run = (input) => server.finish('sanitize', { projectDir: root, ...input });
-  expect((await run({ test: 'writes' })).result.clean).toBe(true);
-  expect(existsSync(join(root, 'made'))).toBe(false);
-  expect(await run({ test: 'reads' })).toMatchObject({
-    problem: true,
-    summary: expect.stringMatching(/^Inconclusive \(reach\).*exited with 1 after printing "no file"/),
-  });
-  expect((await run({ test: 'skips' })).summary).toContain('every chosen test skipped itself');
-  expect((await run({ test: 'scrubbed' })).summary).toContain('options were replaced');
-  expect((await run({ test: 'index' })).result.findings).toMatchObject([{ kind: 'library-assertion', line: 3 }]);
-  expect((await run({ test: 'race' })).result.findings).toMatchObject([{ kind: 'data-race' }]);
-  expect((await run({ test: 'race', sanitizers: ['address', 'undefined'] })).limitations.join()).toContain('makes threads');
+      'tool.c':
+        '#include <stdio.h>\nint main(int n, char **v) { FILE *f = fopen("made", v[1]); if (!f) return puts("no file"), 1; fclose(f); }',
+      'race.c': race.buggy,
+      'index.cpp': PAST_SIZE,
+    });
+    const run = (input) => server.finish('sanitize', { projectDir: root, ...input });
+    expect((await run({ test: 'writes' })).result.clean).toBe(true);
+    expect(existsSync(join(root, 'made'))).toBe(false);
+    expect(await run({ test: 'reads' })).toMatchObject({
+      problem: true,
+      summary: expect.stringMatching(/^Inconclusive \(reach\).*exited with 1 after printing "no file"/),
+    });
+    expect((await run({ test: 'skips' })).summary).toContain('every chosen test skipped itself');
+    expect((await run({ test: 'scrubbed' })).summary).toContain('options were replaced');
+    expect((await run({ test: 'index' })).result.findings).toMatchObject([{ kind: 'library-assertion', line: 3 }]);
+    expect((await run({ test: 'race' })).result.findings).toMatchObject([{ kind: 'data-race' }]);
+    expect((await run({ test: 'race', sanitizers: ['address', 'undefined'] })).limitations.join()).toContain(
+      'makes threads',
+    );
 
-  const cwd = folder();
-  expect((await run({ target: 'tool', args: ['w'], cwd, writable: [cwd] })).result.clean).toBe(true);
-  expect(readFileSync(join(cwd, 'made'), 'utf8')).toBe('');
-});
+    const cwd = folder();
+    expect((await run({ target: 'tool', args: ['w'], cwd, writable: [cwd] })).result.clean).toBe(true);
+    expect(readFileSync(join(cwd, 'made'), 'utf8')).toBe('');
+  },
+);

@@ -17,7 +17,11 @@ const WAYS = [
   { way: 'a child that outlives its parent', args: ['child', '1'] },
   { way: 'a child that never ends', args: ['daemon', '1'], loses: 'reach' },
   { way: 'a report that cannot be written', args: ['full', '1'], loses: 'channel' },
-  { way: 'options that blind the detector', args: ['plain', '1'], env: { ASAN_OPTIONS: 'poison_heap=0:poison_partial=0' } },
+  {
+    way: 'options that blind the detector',
+    args: ['plain', '1'],
+    env: { ASAN_OPTIONS: 'poison_heap=0:poison_partial=0' },
+  },
 ];
 const TWINS = [
   { way: 'no sabotage', args: ['plain', '0'] },

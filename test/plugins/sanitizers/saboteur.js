@@ -26,7 +26,7 @@ int main(int count, char **words) {
   if (strcmp(way, "handler") == 0) (void)signal(SIGSEGV, leave);
   if (strcmp(way, "killed") == 0) (void)raise(SIGKILL);
   if (strcmp(way, "data") == 0 && access("words.txt", R_OK) != 0) return 1;
-  if (strcmp(way, "refused") == 0 && access(words[3], R_OK) != 0) return 0;
+  if (strcmp(way, "refused") == 0 && open(words[3], O_RDONLY) < 0) return 0;
   if (strcmp(way, "full") == 0) {
     const struct rlimit none = {0, 0};
     (void)signal(SIGXFSZ, SIG_IGN);
