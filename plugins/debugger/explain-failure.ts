@@ -154,6 +154,8 @@ export const explainFailure = defineTool({
     const maySmash = kind === 'abort' && (explanation.signal !== 'SIGABRT' || message?.startsWith('***'));
     if (input.sanitizer && (MEMORY_FAULTS.includes(kind) || maySmash))
       explanation.sanitizer ??= await askSanitizer(ctx, subject);
+    // An optimiser may put an access on its function's closing brace, or on no line at all.
+    if (/^[{}]?$/.test(location?.text ?? '')) explanation.location = explanation.sanitizer?.location ?? location;
     const isSaid = kind === 'assertion' || kind === 'uncaught-exception' || kind === 'heap-corruption';
     const output = subject.core || (isSaid && message) || explanation.sanitizer ? undefined : endOf(run);
     const fix = !location && frames?.some(({ address }) => address) ? NO_LINES : undefined;

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { type Binary, type Context, toolFailure, z } from 'ce-kit/plugin';
 import { describeEnding, PROGRAMS, type Program, type Run } from 'ce-kit/toolchain';
-import { smallTextOf } from '../../src/util/source-line.ts';
+import { readLeftBehind } from '../../src/util/left-behind.ts';
 import { compareVersions } from '../../src/util/versions.ts';
 import { COMMON } from './drivers/common.ts';
 import { GDB } from './drivers/gdb.ts';
@@ -10,6 +10,7 @@ import { LLDB } from './drivers/lldb.ts';
 
 /** What the debugger may take for itself, mostly to read symbols. */
 const OVERHEAD_S = 90;
+const LARGEST_REPORT = 32 * 1024 ** 2;
 export const INSTALL = { linux: 'apt install gdb', darwin: 'xcode-select --install' };
 
 const values = z.record(z.string(), z.string()).optional();
@@ -120,6 +121,7 @@ export async function debug(ctx: Context<unknown>, debuggee: Debuggee, wanted?: 
       through: [...COMMANDS[name](binary, script, core), ...starter],
       timeoutS: timeoutS + OVERHEAD_S,
       writable: [folder],
+      unwatched: true,
       env: {
         DEBUGINFOD_URLS: '',
         // The leak check cannot work under ptrace, and would fail a sanitized program at its end.
@@ -127,7 +129,7 @@ export async function debug(ctx: Context<unknown>, debuggee: Debuggee, wanted?: 
       },
     },
   );
-  const text = smallTextOf(report);
+  const text = readLeftBehind(report, LARGEST_REPORT)?.toString();
   const session = text ? sessionSchema.safeParse(JSON.parse(text)).data : undefined;
   const used = `${name} ${binary.version ?? ''}`.trim();
   if (text) ctx.saveView('debugger.json', text);

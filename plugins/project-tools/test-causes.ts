@@ -29,8 +29,10 @@ function plainCause(ctx: Context<unknown>, project: Project, test: Test): Cause 
   const { status, exitCode = '', exitValue, failReason, completionStatus, output = '' } = test;
   if (status === 'notrun') return { kind: 'not-run', message: failReason ?? completionStatus ?? 'it did not start' };
   if (/time-?out/i.test(exitCode)) return { kind: 'timeout', message: 'it did not finish in time' };
+  const ending = /^(failed|\d*)$/i.test(exitCode) ? CRASH_WORDS.exec(output)?.[0] : exitCode;
   const check = failedCheckIn(output);
-  if (check) {
+  // Of the checks, only the C library's ends a program by a signal. After any other, the crash is the news.
+  if (check && (!ending || check.message.startsWith('Assertion '))) {
     const paths = [project.sourceDir, project.buildDir ?? project.sourceDir].map((folder) =>
       resolve(folder, check.file ?? ''),
     );
@@ -40,7 +42,6 @@ function plainCause(ctx: Context<unknown>, project: Project, test: Test): Cause 
       path && line ? { file: displayPath(path, ctx.host.cwd), line, text: sourceLineOf(path, line) } : undefined;
     return { kind: 'assertion', message, location };
   }
-  const ending = /^(failed|\d*)$/i.test(exitCode) ? CRASH_WORDS.exec(output)?.[0] : exitCode;
   if (ending) return { kind: 'crash', message: ending };
   if (exitValue) return { kind: 'exit-code', message: `it exited with ${exitValue}` };
   return { kind: 'wrong-output', message: failReason?.replaceAll('\n', '') ?? "it fails the test's own rule" };
