@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { existsSync, readlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { isInside, realPathOf } from '../util/paths.ts';
 import { isSharedFolder } from '../util/shared-folders.ts';
@@ -36,6 +36,15 @@ export function wallEnvironment(env: Environment, projectRoot: string): Environm
     // Its cache is out of reach, and it would fail for that.
     CCACHE_DISABLE: '1',
   };
+}
+
+/** The version managers and Python environments on a PATH. Without them, a test's `python3` would be another one. */
+export function environmentsOn(path = ''): string[] {
+  const isEnvironment = (folder: string) =>
+    basename(folder) === 'shims' ||
+    ['pyvenv.cfg', 'conda-meta'].some((mark) => existsSync(join(dirname(folder), mark)));
+  const folders = path.split(delimiter).filter((folder) => isAbsolute(folder) && isEnvironment(folder));
+  return folders.map((folder) => dirname(folder)).filter((prefix) => !isSharedFolder(prefix));
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Context, HostInfo, Limits } from '../plugin/context.ts';
 import type { ExecOptions, ExecResult } from '../plugin/process.ts';
-import { inheritable, installedPath, wallEnvironment } from './environment.ts';
+import { environmentsOn, inheritable, installedPath, wallEnvironment } from './environment.ts';
 import { Overlays } from './overlays.ts';
 import { type Plan, planOnHost, resultOf } from './plan.ts';
 import { englishLocale, platform, variableOf } from './platform.ts';
@@ -151,6 +151,8 @@ export class Processes {
         walled,
       };
     }
+    // An overlaid folder that can be given no view is still there to be read.
+    const ofProject = confine.overlaid?.length ? [...confine.overlaid, ...environmentsOn(inherited.PATH)] : [];
     const home = confine.writable[0] ?? cwd;
     const found = inGuest
       ? {}
@@ -160,8 +162,7 @@ export class Processes {
       env: { ...found, HOME: home, TMPDIR: home, LANG: englishLocale.LC_ALL, ...env },
       confine: {
         ...confine,
-        // An overlaid folder that can be given no view is still there to be read.
-        readable: [...(confine.readable ?? []), ...(confine.overlaid ?? []), ...argv.slice(0, 1)],
+        readable: [...(confine.readable ?? []), ...ofProject, ...argv.slice(0, 1)],
         memoryMb: confine.memoryMb ?? limits.memoryMb,
         unwatched: confine.unwatched || weight === 'alone',
       },

@@ -42,7 +42,7 @@ const SAID: [RegExp, string, string][] = [
 
 const hasFailed = ({ exitCode }: ExecResult): boolean => exitCode !== 0;
 const lastWords = ({ stdout, stderr }: ExecResult): string => `${stdout.slice(-8000)}\n${stderr.slice(-8000)}`;
-const nameOf = ({ program }: Attempt): string => basename(program) || 'the program';
+const nameOf = ({ program }: Attempt): string => basename(program).replace(/^(program)?$/, 'the program');
 const pathOf = ({ base, subject }: Attempt): string => resolve('/', base, subject);
 
 function isAllowed(path: string, mode: number): boolean {

@@ -82,6 +82,19 @@ needs(
   expect(outsideBuild()).toEqual(before);
 });
 
+needs('bwrap')('a test finds the Python environment that is on PATH', async () => {
+  const prefix = folder({
+    'pyvenv.cfg': '',
+    'lib/answer': 'own',
+    'bin/tool': '#!/bin/sh\ncat "$(dirname "$0")/../lib/answer"',
+  });
+  const cwd = folder();
+  const options = { args: withTools({ run: RUN }), env: { PATH: join(prefix, 'bin') + delimiter + process.env.PATH } };
+  expect((await call('run', { scripts: ['tool'], cwd, confine: { overlaid: [cwd] } }, options)).result.said).toEqual([
+    'own',
+  ]);
+});
+
 const APPEND = `#include <stdio.h>
 int main(int count, char **args) {
   FILE *file = fopen(count > 1 ? args[1] : "data/words", "a+");
