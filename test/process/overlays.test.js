@@ -121,6 +121,13 @@ test.for(['off', 'auto'])('with sandbox: %s, a program has a copy of what lies b
   expect(readFileSync(join(cwd, 'x'), 'utf8')).toBe('2more');
 });
 
+test('a program can write again the large file that an earlier run by hand left', async () => {
+  const source = '#include <stdio.h>\nint main(void) { return !fopen("image.ppm", "w"); }';
+  const cwd = folder({ 'm.c': source, 'image.ppm': Buffer.alloc(3 << 20) });
+  expect((await call('compile', { file: 'm.c', execute: true }, { cwd })).result.execution.exitCode).toBe(0);
+  expect(readFileSync(join(cwd, 'image.ppm')).length).toBe(3 << 20);
+});
+
 needs('bwrap')('writes in "cwd" are thrown away unless it is "writable"', async () => {
   const cwd = folder({ 'm.c': APPEND, 'run/data/words': 'w' });
   for (const [writable, left] of [

@@ -9,8 +9,9 @@ import { isInside, realPathOf } from '../../../src/util/paths.ts';
 import { isSharedFolder } from '../../../src/util/shared-folders.ts';
 import { entriesOf } from '../../../src/util/store.ts';
 
-/** The copy is made for each run, so it is small. What does not fit is linked. */
-const LIMITS = { maxEntries: 100, maxBytes: 2 * 1024 ** 2 };
+/** The copy is made for each run, so it is small but for what the sources name. What does not fit is linked. */
+const NAMED = { maxEntries: 500, maxBytes: 32 * 1024 ** 2 };
+const OTHERS = { maxEntries: 100, maxBytes: 2 * 1024 ** 2 };
 const MAX_LINKS = 200;
 const MAX_SOURCE_BYTES = 1024 ** 2;
 const BUILD_PART = /\.(h|hh|hpp|hxx|o|obj|d)$/;
@@ -24,26 +25,28 @@ export interface Neighbours extends CopyPlan {
 
 function survey(folder: string, sources: string[], writable: string[]): Neighbours {
   const isShared = isSharedFolder(folder);
-  const isChoosy = isShared || entriesOf(folder).length > LIMITS.maxEntries + MAX_LINKS;
-  const text = isChoosy ? sources.map((file) => readLeftBehind(realPathOf(file), MAX_SOURCE_BYTES) ?? '').join() : '';
-  const isNamed = (name: string) =>
-    ['"', '/'].some((end) => text.includes(`"${name}${end}`) || text.includes(`"./${name}${end}`));
-  const plan = planCopy(folder, {
-    ...LIMITS,
-    choose(name, stats) {
-      const path = join(folder, name);
-      const isTop = !name.includes(sep);
-      if (isTop && (name.startsWith('.') || (isChoosy && !isNamed(name)))) return 'skip';
-      const isCode = stats.isFile() && (BUILD_PART.test(name) || languageOfFile(name) !== undefined);
-      if (isTop && isCode && !sources.includes(path)) return 'skip';
-      const isLinked =
-        stats.isSymbolicLink() || basename(name) === '.git' || writable.some((other) => isInside(path, other));
-      return isLinked ? 'leave' : 'copy';
-    },
-  });
-  const leftOut = plan.leftOut.slice(0, MAX_LINKS);
+  const takesOthers = !isShared && entriesOf(folder).length <= OTHERS.maxEntries + MAX_LINKS;
+  const text = sources.map((file) => readLeftBehind(realPathOf(file), MAX_SOURCE_BYTES) ?? '').join();
+  const named = new Set([...text.matchAll(/"(?:\.\/)?([^"/\n]+)(?=["/])/g)].map(([, name]) => name));
+  const plan = (limits: typeof NAMED, takes: (name: string) => boolean) =>
+    planCopy(folder, {
+      ...limits,
+      choose(name, stats) {
+        const path = join(folder, name);
+        const isCode = stats.isFile() && (BUILD_PART.test(name) || languageOfFile(name) !== undefined);
+        if (!name.includes(sep) && (!takes(name) || (isCode && !sources.includes(path)))) return 'skip';
+        const isLinked =
+          stats.isSymbolicLink() || basename(name) === '.git' || writable.some((other) => isInside(path, other));
+        return isLinked ? 'leave' : 'copy';
+      },
+    });
+  const plans = [
+    plan(NAMED, (name) => named.has(name) && !(isShared && name.startsWith('.'))),
+    ...(takesOthers ? [plan(OTHERS, (name) => !named.has(name) && !name.startsWith('.'))] : []),
+  ];
+  const leftOut = plans.flatMap(({ leftOut }) => leftOut).slice(0, MAX_LINKS);
   const linked = leftOut.filter(({ stats }) => !stats.isSymbolicLink()).map(({ name }) => join(folder, name));
-  return { copied: plan.copied, leftOut, folder, readable: isShared ? linked : [folder] };
+  return { copied: plans.flatMap(({ copied }) => copied), leftOut, folder, readable: isShared ? linked : [folder] };
 }
 
 /** Nothing for a source that ce-kit wrote itself. In a home or temporary folder, only what the source names. */
