@@ -6,7 +6,7 @@ import { type Reported, severityOf } from './findings/merge.ts';
 import { nameIn } from './project/checkout.ts';
 import type { Survey } from './project/survey.ts';
 import { renderGap, renderReport, section } from './render.ts';
-import { answerFor, type Gap, gapSchema, reportSchema } from './report.ts';
+import { answerFor, type Evidence, type Gap, gapSchema, reportSchema, type Verdict } from './report.ts';
 import { sarifOf, sarifPath, writeSarif } from './sarif.ts';
 
 const NAMED_ON_TERMINAL = 10;
@@ -48,35 +48,53 @@ function databaseNote({ project: { root, database, otherDatabases }, files, with
   ];
 }
 
+/** What every survey can say of its own subject and reach. */
+function evidenceOf({ examiner, files, unanalysed }: Survey): Evidence {
+  const edited = examiner.editedMeanwhile();
+  const named = (paths: string[]) => firstFew([...new Set(paths)]).join(', ');
+  return {
+    subject: [
+      edited.length > 0 && { lacks: `${named(edited)} changed during the analysis`, fix: 'Call it again' },
+      files.length > 0 && { holds: 'each result is for the bytes that are in the checkout now' },
+    ],
+    channel: [
+      unanalysed.length > 0 && { lacks: `no analyzer was fit for ${named(unanalysed)}`, fix: 'Name more "analyzers"' },
+    ],
+  };
+}
+
 /** The answer of `audit` or `review`, with the SARIF file written. */
 export function projectAnswer(
   survey: Survey,
   findings: Reported[],
   input: ProjectInput,
-  { scope, remarks = [], areNew }: { scope: string; remarks?: string[]; areNew: boolean },
+  {
+    areNew,
+    evidence,
+    unchecked,
+    ...wording
+  }: Pick<Verdict, 'scope' | 'remarks' | 'evidence'> & { areNew: boolean; unchecked?: Gap[] },
 ): Answer<ProjectReport> & { result: ProjectReport; limitations: string[] } {
   const { ctx, project, examiner, withoutCommand } = survey;
   examiner.finish();
   const outcome = { findings, plan: reportSteps(survey.steps), unparsed: byFile(survey.unparsed) };
-  const unchecked = withoutCommand.filter(({ checked }) => !checked).length;
-  const answer = answerFor(ctx, outcome, input, {
+  const { failOn } = input;
+  const own = evidenceOf(survey);
+  const both = (ground: keyof Evidence) => [...(own[ground] ?? []), ...(evidence[ground] ?? [])];
+  const { answer, isWhole } = answerFor(ctx, outcome, input, {
+    ...wording,
     noun: areNew ? 'new finding' : 'finding',
-    scope,
-    remarks: [
-      ...remarks,
-      ...(unchecked > 0 ? [`${counted(unchecked, 'file')} with no compile command not checked`] : []),
-    ],
+    problem: failOn !== 'never' && findings.some((finding) => severityOf(finding) <= severityOf({ tier: failOn })),
+    evidence: { subject: both('subject'), reach: both('reach'), channel: both('channel') },
   });
   const sarif = input.sarif && sarifPath(ctx, input.sarif);
-  if (sarif) writeSarif(sarif, sarifOf(outcome, ctx.host.version, { areNew, complete: answer.status === 'ok' }));
-  const { failOn } = input;
+  const unparsed = [...outcome.unparsed, ...(unchecked ?? [])];
+  if (sarif) writeSarif(sarif, sarifOf({ ...outcome, unparsed }, ctx.host.version, { areNew, complete: isWhole }));
   return {
     ...answer,
-    problem: failOn !== 'never' && findings.some((finding) => severityOf(finding) <= severityOf({ tier: failOn })),
     coverage: databaseNote(survey),
     result: {
       ...answer.result,
-      clean: answer.result.clean && unchecked > 0 ? null : answer.result.clean,
       projectDir: project.root,
       database: project.database,
       otherDatabases: project.otherDatabases,

@@ -1,4 +1,4 @@
-import { type Answer, type Context, pageFields, pageOf, z } from 'ce-kit/plugin';
+import { type Answer, type Claim, type Context, type Ground, pageFields, pageOf, z } from 'ce-kit/plugin';
 import { TIERS, type Tier } from 'ce-kit/toolchain';
 import { counted } from '../../src/util/wording.ts';
 import { type StepReport, stepSchema } from './analyzers/plan.ts';
@@ -8,6 +8,8 @@ import { type Reported, reportedSchema, severityOf } from './findings/merge.ts';
 export const FINDINGS_VIEW = 'findings.json';
 const DETAILED = 5;
 const NOTES_IN_DETAIL = 8;
+const REASON_LENGTH = 200;
+const GAPS_NAMED = 8;
 
 export const lineSchema = reportedSchema.pick({
   fingerprint: true,
@@ -59,27 +61,34 @@ interface Asked {
 
 const namesOf = (steps: StepReport[]): string => [...new Set(steps.map(({ analyzer }) => analyzer))].join(', ');
 
-/** Status, and the words that say what the answer lacks. */
-function standingOf(
-  { plan, unparsed }: CheckedSources,
-  chosen: boolean,
-): Pick<Answer, 'status' | 'error'> & { caveats: string[] } {
+/** What a tool knows to hold, or to be lacking, beyond what the analyzers' own reports show. */
+export type Evidence = Partial<Record<Ground, Claim[Ground]>>;
+
+/** What the analyzers' own reports show: as evidence, as a few words for a list of findings, or as an error. */
+function standingOf({ plan, unparsed }: CheckedSources, chosen: boolean) {
   const inState = (wanted: StepReport['state']) => plan.filter(({ state }) => state === wanted);
   const [ran, unavailable, failed] = [inState('ran'), inState('unavailable'), inState('failed')];
   const files = [...new Set(unparsed.map(({ file }) => file))];
+  const notWhole = `${files.length === 1 ? files[0] : counted(files.length, 'file')} could not be analysed in full`;
   const caveats = [
-    files.length > 0 &&
-      `${files.length === 1 ? files[0] : counted(files.length, 'file')} could not be analysed in full`,
+    files.length > 0 && notWhole,
     failed.length > 0 && `${namesOf(failed)} could not start`,
     unavailable.length > 0 && `${namesOf(unavailable)} unavailable`,
   ].filter((caveat) => caveat !== false);
-  if (plan.length > 0 && ran.length === 0 && failed.length === 0) {
-    const { reason = '', fix = 'Choose another analyzer.' } =
-      unavailable[0] ?? plan.find(({ reason }) => reason !== 'not chosen') ?? {};
-    return { status: 'unavailable', error: { code: 'UNAVAILABLE', message: reason, fix }, caveats };
-  }
-  const isPartial = files.length > 0 || failed.length > 0 || (chosen && unavailable.length > 0);
-  return { status: isPartial ? 'inconclusive' : 'ok', caveats };
+  const lost = [...failed, ...(chosen ? unavailable : [])];
+  const reach = [
+    unparsed[0] && { lacks: `${notWhole}: ${unparsed[0].reason.slice(0, REASON_LENGTH)}` },
+    ran.length > 0 && { holds: 'each analyzer went through each source to its end' },
+  ];
+  const channel = [
+    ...lost.map(({ analyzer, reason, fix }) => ({ lacks: `${analyzer} did not run: ${reason}`, fix })),
+    ran.length > 0 && { holds: `${namesOf(ran)} reported a planted bug and passed its repaired twin` },
+  ];
+  const { reason: message = '', fix = 'Choose another analyzer.' } =
+    unavailable[0] ?? plan.find(({ reason }) => reason !== 'not chosen') ?? {};
+  const isIdle = plan.length > 0 && ran.length === 0 && failed.length === 0;
+  const error: Answer['error'] = isIdle ? { code: 'UNAVAILABLE', message, fix } : undefined;
+  return { reach, channel, caveats, error, isPartial: files.length > 0 || lost.length > 0 };
 }
 
 function tiersOf(findings: Reported[]): Record<Tier, number> {
@@ -96,36 +105,63 @@ function witnessHints(ctx: Context<unknown>, details: Reported[]): string[] {
   return [`No finding was seen to happen; ${how} could witness some on an input that reaches them.`];
 }
 
-/** The answer that all three tools share. `noun` and `scope` word the summary: "2 new findings" "in 3 files". */
+export interface Verdict {
+  /** With `scope`, it words the summary: "2 new findings" "in 3 files". */
+  noun: string;
+  scope: string;
+  remarks?: string[];
+  /** A finding is bad enough to fail the call. */
+  problem: boolean;
+  evidence: Evidence;
+}
+
+/** The answer that all three tools share. `isWhole` when nothing stood in the way of an all-clear but findings. */
 export function answerFor(
   ctx: Context<unknown>,
   outcome: CheckedSources,
   asked: Asked,
-  { noun, scope, remarks = [] }: { noun: string; scope: string; remarks?: string[] },
-): Answer<Report> & { result: Report; limitations: string[]; unknowns: string[] } {
+  { noun, scope, remarks = [], problem, evidence }: Verdict,
+): { answer: Answer<Report> & { result: Report; limitations: string[] }; isWhole: boolean } {
   const { findings, plan, unparsed } = outcome;
-  const { caveats, ...standing } = standingOf(outcome, Boolean(asked.analyzers?.length));
+  const { reach, channel, caveats, error, isPartial } = standingOf(outcome, Boolean(asked.analyzers?.length));
   const { items, ...page } = pageOf(findings, asked);
   const tiers = tiersOf(findings);
   const details = detailsOf(findings);
-  if (findings.length > 0) ctx.saveView(FINDINGS_VIEW, JSON.stringify(findings, null, 1));
+  const isEmpty = findings.length === 0;
+  if (!isEmpty) ctx.saveView(FINDINGS_VIEW, JSON.stringify(findings, null, 1));
 
   const split = TIERS.filter((tier) => tiers[tier] > 0).map((tier) => `${tiers[tier]} ${tier}`);
-  const nothing = standing.status === 'ok' ? `No ${noun}s` : `No ${noun}s so far`;
-  const headline = findings.length > 0 ? `${counted(findings.length, noun)} (${split.join(', ')})` : nothing;
+  const headline = isEmpty ? `No ${noun}s` : `${counted(findings.length, noun)} (${split.join(', ')})`;
+  const sentence = (start: string, more: string[]) => `${[`${start} ${scope}`, ...remarks, ...more].join('; ')}.`;
+  const { earned, gaps, answer } = ctx.allClear({
+    summary: sentence(headline, caveats),
+    subject: evidence.subject ?? [],
+    reach: [...reach, ...(evidence.reach ?? [])],
+    channel: [...channel, ...(evidence.channel ?? [])],
+  });
+  // A finding that fails the call is certain whatever else was missed. Without one, passing is a claim too.
+  const standing = (): Pick<Answer, 'summary' | 'status' | 'error' | 'observed'> => {
+    if (error)
+      return { status: 'unavailable', error, summary: `No analyzer could run: ${error.message.replace(/\.$/, '')}.` };
+    if (earned) return isEmpty ? answer : { status: 'ok', summary: answer.summary };
+    if (!problem) return { ...answer, summary: `${answer.summary} ${sentence(`${headline} so far`, [])}` };
+    const more = isPartial ? caveats : [...caveats, ...gaps.slice(0, 1).map(({ lacks }) => lacks)];
+    return { status: isPartial ? 'inconclusive' : 'ok', summary: sentence(headline, more) };
+  };
   return {
-    ...standing,
-    summary: standing.error
-      ? `No analyzer could run: ${standing.error.message.replace(/\.$/, '')}.`
-      : `${[`${headline} ${scope}`, ...remarks, ...caveats].join('; ')}.`,
-    result: {
-      clean: findings.length > 0 ? false : standing.status === 'ok' || null,
-      ...{ ...page, tiers, index: items.map(lineOf), details, plan, unparsed },
+    isWhole: earned && !error,
+    answer: {
+      ...standing(),
+      problem,
+      result: {
+        clean: isEmpty ? (earned && !error) || null : false,
+        ...{ ...page, tiers, index: items.map(lineOf), details, plan, unparsed },
+      },
+      unknowns: [...answer.unknowns.slice(0, GAPS_NAMED), ...witnessHints(ctx, details)],
+      limitations:
+        isEmpty && plan.length > 0
+          ? ['Static checks miss faults that depend on input or timing, or that span files.']
+          : [],
     },
-    unknowns: witnessHints(ctx, details),
-    limitations:
-      findings.length === 0 && plan.length > 0
-        ? ['Static checks miss faults that depend on input or timing, or that span files.']
-        : [],
   };
 }

@@ -1,14 +1,13 @@
-import { basename, join } from 'node:path';
-import { BUILDS, type Context, defineTool, toolFailure, z } from 'ce-kit/plugin';
-import { type Changes, REVISIONS } from 'ce-kit/toolchain';
-import { isFolder } from '../../src/util/signature.ts';
+import { basename } from 'node:path';
+import { BUILDS, defineTool, z } from 'ce-kit/plugin';
 import { counted } from '../../src/util/wording.ts';
 import { CONFIG_NAME } from './analyzers/tidy-config.ts';
-import { impactOf } from './project/affected.ts';
-import { defaultBaseRef } from './project/base-ref.ts';
-import { type Checkout, isGenerated, openCheckout } from './project/checkout.ts';
-import { compareWithBase } from './project/compare.ts';
+import { type Impact, impactOf } from './project/affected.ts';
+import { type Change, changeOf } from './project/change.ts';
+import { openCheckout } from './project/checkout.ts';
+import { type Comparison, compareWithBase } from './project/compare.ts';
 import { Survey } from './project/survey.ts';
+import { type Unchecked, uncheckedLines, uncheckedSchema } from './project/unchecked.ts';
 import {
   checkoutArguments,
   firstFew,
@@ -17,42 +16,51 @@ import {
   renderProjectReport,
 } from './project-report.ts';
 import { renderGap, section } from './render.ts';
-import { gapSchema, lineOf, lineSchema } from './report.ts';
+import { type Evidence, gapSchema, lineOf, lineSchema } from './report.ts';
 
 const BUILD_SCRIPT = /^(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile|.*\.cmake|.*\.h(pp)?\.(cmake\.)?in)$/;
 
-async function changesOf(
-  ctx: Context<unknown>,
-  project: Checkout,
-  given?: string,
-): Promise<Changes & { against: string }> {
-  const ref = given ?? (await defaultBaseRef(ctx, project.root));
-  const revisions = await ctx.use(REVISIONS);
-  const { base, files: all } = await revisions.changedFiles(project.root, ref ?? 'HEAD');
-  const files = all.filter(({ path, untracked }) => !untracked || !isGenerated(project, join(project.root, path)));
-  // In a CI checkout of one branch, comparing HEAD with itself would pass every change.
-  if (!ref && files.length === 0)
-    throw toolFailure(
-      'UNAVAILABLE',
-      'There is no default branch to compare with, and nothing is uncommitted.',
-      'Give "against"; in a clone of one branch, fetch the other first.',
-    );
-  return { base, files, against: ref ?? 'HEAD' };
+/** Parts of the change whose effect a comparison under today's settings cannot show. */
+function blindSpots({ files }: Change): string[] {
+  const paths = files
+    .map(({ path }) => path)
+    .filter((path) => basename(path) === CONFIG_NAME || BUILD_SCRIPT.test(basename(path)));
+  const text = "Both sides had today's flags, checks and generated headers, so what these changed is not counted";
+  return paths.length > 0 ? [`${text}: ${firstFew(paths).join(', ')}.`] : [];
 }
 
-/** Parts of the change whose effect a comparison under today's settings cannot show. */
-function blindSpots({ root }: Checkout, { files }: Changes): string[] {
-  const note = (isMeant: (path: string) => boolean, text: string) => {
-    const paths = files.map(({ path }) => path).filter(isMeant);
-    return paths.length > 0 ? [`${text}: ${firstFew(paths).join(', ')}.`] : [];
+function evidenceOf(
+  change: Change,
+  { edits, affected }: Impact,
+  { undated, noBaseline }: Comparison,
+  unchecked: Unchecked[],
+): Evidence {
+  const absent = edits.filter(({ isAbsent }) => isAbsent).map(({ path }) => path);
+  const gaps = unchecked.map(({ gap }) => gap);
+  const hasNoCode = affected.every(({ deleted, isCosmetic }) => deleted || isCosmetic);
+  const [first] = undated;
+  return {
+    subject: [
+      ...change.gaps,
+      absent.length > 0 && {
+        lacks: `the change touches ${firstFew(absent).join(', ')}, which this checkout leaves out`,
+        fix: 'Run "git sparse-checkout disable"',
+      },
+      first && {
+        lacks: `${counted(undated.length, 'finding')} in unchanged files, first at ${first.file}:${first.line} (${first.message}), may be new or old, since ${noBaseline[0]?.file} had no baseline`,
+        fix: 'audit lists them',
+      },
+      { holds: `the working tree differs from ${change.base.slice(0, 9)} in ${counted(change.files.length, 'file')}` },
+    ],
+    reach: [
+      ...gaps.filter(({ ground }) => ground === 'reach'),
+      { holds: 'each changed line of code was compiled by a command that was analysed' },
+    ],
+    channel: [
+      ...gaps.filter(({ ground }) => ground === 'channel'),
+      hasNoCode && { holds: 'no source is handed other code than at the base' },
+    ],
   };
-  return [
-    ...note(
-      (path) => basename(path) === CONFIG_NAME || BUILD_SCRIPT.test(basename(path)),
-      "Both sides had today's flags, checks and generated headers, so what these changed is not counted",
-    ),
-    ...note((path) => isFolder(join(root, path)), "Both sides had today's submodules"),
-  ];
 }
 
 export const review = defineTool({
@@ -72,16 +80,19 @@ export const review = defineTool({
     totalFixed: z.int(),
     fixed: z.array(lineSchema).describe('With their places at the base'),
     noBaseline: z.array(gapSchema).describe('Sources whose findings in changed files all count as new'),
+    unchecked: z.array(uncheckedSchema).describe('Changed lines that no analysis went through'),
   }),
   async run(input, ctx) {
     const project = await openCheckout(ctx, input);
-    const changes = await changesOf(ctx, project, input.against);
-    const impact = await impactOf(ctx, project, changes.files);
-    const survey = new Survey(ctx, project, input);
+    const changes = await changeOf(ctx, project, input.against);
+    const impact = await impactOf(ctx, project, changes);
+    const survey = new Survey(ctx, project, { ...input, exposed: impact.included });
     survey.withoutCommand.push(
       ...impact.orphans.map((file) => ({ file, checked: false, reason: 'not checked, since no source includes it' })),
     );
-    const { added, fixed, existing, noBaseline } = await compareWithBase(survey, impact, changes);
+    const comparison = await compareWithBase(survey, impact, changes);
+    const { added, fixed, existing, noBaseline } = comparison;
+    const unchecked = await uncheckedLines(survey, impact.edits);
 
     const { against, base } = changes;
     const [gap] = noBaseline;
@@ -89,16 +100,23 @@ export const review = defineTool({
     const remarks = [
       changes.files.length === 0
         ? `nothing differs from ${against}, so nothing was checked (for the last commit, use --against HEAD~1)`
-        : impact.affected.length === 0 && 'the change reaches no C or C++ source',
+        : impact.affected.length + unchecked.length + changes.gaps.length === 0 &&
+          'the change reaches no C or C++ source',
       fixed.length > 0 && `${fixed.length} fixed`,
       gap &&
         `${lacking === 1 ? gap.file : counted(lacking, 'source')} had no baseline (${gap.reason}), so old findings there may be listed`,
     ].filter((remark) => typeof remark === 'string');
     const scope = `${survey.files.length > 0 ? `in ${counted(survey.files.length, 'source')} ` : ''}against ${against} (${base.slice(0, 9)})`;
-    const answer = projectAnswer(survey, added, input, { scope, remarks, areNew: true });
+    const answer = projectAnswer(survey, added, input, {
+      scope,
+      remarks,
+      areNew: true,
+      evidence: evidenceOf(changes, impact, comparison, unchecked),
+      unchecked: unchecked.map(({ file, gap }) => ({ file, reason: gap.lacks })),
+    });
     return {
       ...answer,
-      limitations: [...answer.limitations, ...blindSpots(project, changes)],
+      limitations: [...answer.limitations, ...blindSpots(changes)],
       result: {
         ...answer.result,
         against,
@@ -107,6 +125,7 @@ export const review = defineTool({
         totalFixed: fixed.length,
         fixed: fixed.slice(0, input.limit).map(lineOf),
         noBaseline,
+        unchecked: unchecked.map(({ gap, ...entry }) => entry),
       },
     };
   },
@@ -115,6 +134,11 @@ export const review = defineTool({
       section(
         'Fixed',
         firstFew(report.fixed.map(({ file, line, message }) => terminal.green(`${file}:${line}: ${message}`))),
+        terminal,
+      ),
+      section(
+        'Changed lines not checked',
+        firstFew(report.unchecked.map(({ file, lines, reason }) => `${file}:${lines}: ${reason}`)),
         terminal,
       ),
       section('No baseline', firstFew(report.noBaseline.map(renderGap)), terminal),

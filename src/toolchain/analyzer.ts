@@ -58,6 +58,8 @@ export interface ReadyAnalyzer {
   identity: unknown;
   /** The unit's flags have passed the guard. It may be a copy of the file at another revision. */
   analyze(unit: Unit): Promise<Analysis>;
+  /** The unit with a compiler and flags that take the `#if` branches that it takes, where those may not be the build's. */
+  viewOf?(unit: Unit): Promise<Unit>;
 }
 
 export interface Analyzer {

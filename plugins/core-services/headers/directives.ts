@@ -40,8 +40,8 @@ export function probedHeaders(source: string): string[] | undefined {
 }
 
 /** `parseDirectives`, with the probed headers among the names, since it matters whether they exist. */
-export function headersNamedIn(source: string): Directives & { hidesProbe: boolean } {
+export function headersNamedIn(source: string): Directives & { probes: string[] | undefined } {
   const { names, computed } = parseDirectives(source);
   const probes = probedHeaders(source);
-  return { names: [...names, ...(probes ?? [])], computed, hidesProbe: !probes };
+  return { names: [...names, ...(probes ?? [])], computed, probes };
 }

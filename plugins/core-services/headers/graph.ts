@@ -5,7 +5,7 @@ import { pathFrom } from '../../../src/util/links.ts';
 import { realPathOf } from '../../../src/util/paths.ts';
 import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { expandedFlags } from '../flags/response-files.ts';
-import { type Directives, headersNamedIn } from './directives.ts';
+import { headersNamedIn } from './directives.ts';
 import { includePaths } from './spellings.ts';
 
 type Compiled = Pick<Unit, 'file' | 'flags' | 'directory'> | CompileCommand;
@@ -20,9 +20,7 @@ export const searchFoldersOf = (source: Compiled): string[] =>
       : resolve(source.directory, folder),
   );
 
-interface Named extends Directives {
-  probes: boolean;
-}
+type Named = ReturnType<typeof headersNamedIn>;
 
 /** A file as an `#include` finds it. Its own quoted includes are looked for beside a link to it, not beside the file. */
 interface Place {
@@ -42,11 +40,9 @@ function memo<Key, Value>(known: Map<Key, Value>, key: Key, compute: () => Value
 
 function readNames(file: string): Named {
   try {
-    const text = isFile(file) ? readFileSync(file, 'latin1') : '';
-    const { names, computed, hidesProbe } = headersNamedIn(text);
-    return { names, computed: computed || hidesProbe, probes: /has_(include|embed)/i.test(text) };
+    return headersNamedIn(isFile(file) ? readFileSync(file, 'latin1') : '');
   } catch {
-    return { names: [], computed: true, probes: false };
+    return { names: [], computed: true, probes: [] };
   }
 }
 
@@ -91,8 +87,9 @@ export class TextIncludeGraph implements IncludeGraph {
       reach.files.add(place.real);
       for (const next of included) places.add(next);
       for (const name of named.names) reach.names.add(basename(name));
-      reach.computed ||= named.computed;
-      reach.probes ||= named.probes;
+      reach.computed ||= named.computed || !named.probes;
+      if (named.probes?.length !== 0)
+        reach.probed = new Set([...(reach.probed ?? []), ...(named.probes ?? []).map((name) => basename(name))]);
     }
     return reach;
   }

@@ -49,7 +49,9 @@ export async function includersOf<Command extends CompileCommand>(
       read.includes(file.real) ||
       missing.some((name) => basename(name) === file.name) ||
       // Another file of its name may have taken the place of a deleted one.
-      ((anyBranch || !file.exists) && reached.includes(file));
+      ((anyBranch || !file.exists) && reached.includes(file)) ||
+      // gcc does not list a header that it only asked about.
+      (anyBranch && reach.probed?.has(file.name));
     return { command, files: pathsOf(possible.filter(isRead)) };
   }
 

@@ -36,7 +36,7 @@ export async function watchedPaths(
 ): Promise<string[] | undefined> {
   const words = unwrapped(unit.flags);
   const given = headersNamedIn(words.map((word) => `#${word}`).join('\n'));
-  if (given.hidesProbe || words.some((word) => OTHER_LOOKUPS.test(word))) return undefined;
+  if (!given.probes || words.some((word) => OTHER_LOOKUPS.test(word))) return undefined;
   const searched = await searchPathOf(ctx, compiler, unit);
   const spelled = [unit.file, ...read.map((name) => pathFrom(unit.directory, name))];
   if (!searched || !spelled.every(isFile)) return undefined;
@@ -60,8 +60,8 @@ export async function watchedPaths(
   lookUp(IMPLIED, roots[0] ?? directory);
   lookUp(unit.file, directory);
   for (const { folder, real } of reached.values()) {
-    const { names, hidesProbe } = namedIn(real);
-    if (hidesProbe) return undefined;
+    const { names, probes } = namedIn(real);
+    if (!probes) return undefined;
     for (const name of [...names, ...given.names]) lookUp(name, folder);
   }
   const explained = new Set([...reached.values()].map(({ real }) => real));

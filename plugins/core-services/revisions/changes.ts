@@ -61,6 +61,19 @@ async function privateIndex(ctx: Context<unknown>, root: string): Promise<Record
   };
 }
 
+/** Git does not look at a file that is marked assume-unchanged or skip-worktree. The marks go from the private index. */
+async function forgetPromises(ctx: Context<unknown>, root: string, env: Record<string, string>): Promise<void> {
+  const entries = nulSeparated(await git(ctx, root, ['ls-files', '-v', '-z'], { env, quiet: true }));
+  const marks = { '--no-assume-unchanged': /^[a-z]/, '--no-skip-worktree': /^s/i };
+  for (const [option, tag] of Object.entries(marks)) {
+    const marked = entries.filter((entry) => tag.test(entry)).map((entry) => entry.slice(2));
+    // What a sparse checkout leaves out was not deleted.
+    const paths = marked.filter((path) => option === '--no-assume-unchanged' || statOf(join(root, path)));
+    if (paths.length > 0)
+      await git(ctx, root, ['update-index', option, '-z', '--stdin'], { env, stdin: paths.join('\0') });
+  }
+}
+
 /** The files that git does not track and is not told to ignore. A nested repository is left out. */
 export async function untrackedFiles(ctx: Context<unknown>, root: string): Promise<string[]> {
   const listed = nulSeparated(await git(ctx, root, ['ls-files', '-z', '--others', '--exclude-standard']));
@@ -68,12 +81,18 @@ export async function untrackedFiles(ctx: Context<unknown>, root: string): Promi
 }
 
 /** What differs between the working tree at `root` and its merge base with `ref`: committed, staged, edited or untracked. */
-export async function changedFiles(ctx: Context<unknown>, root: string, ref: string): Promise<Changes> {
+export async function changedFiles(
+  ctx: Context<unknown>,
+  root: string,
+  ref: string,
+  { exact = false } = {},
+): Promise<Changes> {
   const [base, env, untracked] = await Promise.all([
-    mergeBaseOf(ctx, root, ref),
+    exact ? ref : mergeBaseOf(ctx, root, ref),
     privateIndex(ctx, root),
     untrackedFiles(ctx, root),
   ]);
+  await forgetPromises(ctx, root, env);
   // Looking into a submodule would run git under that repository's config.
   const options = [
     '--name-status',
@@ -83,7 +102,8 @@ export async function changedFiles(ctx: Context<unknown>, root: string, ref: str
     '--no-textconv',
     '--ignore-submodules=dirty',
   ];
-  const diff = async () => parseNameStatus(await git(ctx, root, ['diff', ...options, base, '--'], { env }));
+  const diff = async () =>
+    parseNameStatus(await git(ctx, root, ['diff', ...options, '--end-of-options', base, '--'], { env }));
   const tracked = await diff();
   if (untracked.length === 0 || !tracked.some(({ status }) => status === 'deleted'))
     return {

@@ -20,6 +20,8 @@ const INERT = [
   'core.splitIndex=false',
   '-c',
   'diff.autoRefreshIndex=true',
+  '-c',
+  'core.ignoreStat=false',
 ];
 const OWN_REPOSITORY = {
   GIT_DIR: undefined,

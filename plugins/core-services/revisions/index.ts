@@ -4,7 +4,7 @@ import { bindFirst } from '../../../src/util/bind.ts';
 import { changedFiles } from './changes.ts';
 import { exportRevision } from './export.ts';
 import { commitOf, git, repositoryOf, tryGit } from './git.ts';
-import { intruderAmong } from './redirect.ts';
+import { intruderAmong, linkRedirector } from './redirect.ts';
 import { programAtRevision, programWithPatch, unitInCopy } from './revision.ts';
 
 export const revisions = (ctx: Context<unknown>): Revisions => ({
@@ -18,6 +18,6 @@ export const revisions = (ctx: Context<unknown>): Revisions => ({
     programAt: programAtRevision,
     programWithPatch,
   }),
-  unitInCopy,
+  unitInCopy: (unit, root, copy) => linkRedirector(ctx, {}, root, copy)(unitInCopy(unit, root, copy)),
   intruderAmong,
 });

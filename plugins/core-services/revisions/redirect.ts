@@ -1,16 +1,19 @@
 import { readFileSync, symlinkSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import { type CompilerFamily, groupOptions, includeOf, mapIncludes, type Unit } from 'ce-kit/toolchain';
+import { pathFrom } from '../../../src/util/links.ts';
 import { isInside, realPathOf } from '../../../src/util/paths.ts';
 import { isFile } from '../../../src/util/signature.ts';
 import { entriesOf } from '../../../src/util/store.ts';
 
 const PREFIX_MAP = /^(?:-f(?:file|macro)-prefix-map=|--remap-path-prefix[= ])([^=]+)=(.*)$/s;
 
+type Naming = Pick<CompilerFamily, 'prefixMapOption'>;
+
 /** The flags that make `__FILE__` name `original` for what lies in `standIn`, after any renaming of the unit's own. */
 export function namingFlags(
-  { prefixMapOption: option }: CompilerFamily,
+  { prefixMapOption: option }: Naming,
   unit: Unit,
   standIn: string,
   original: string,
@@ -39,13 +42,13 @@ function mirrorOf(ctx: Context<unknown>, folder: string, root: string, copy: str
 }
 
 /** Build folders often link `include/NAME` to the sources. Each such folder gets a mirror, searched just before it. */
-export function linkRedirector(ctx: Context<unknown>, family: CompilerFamily, root: string, copy: string) {
+export function linkRedirector(ctx: Context<unknown>, family: Naming, root: string, copy: string) {
   const mirrors = new Map<string, string | undefined>();
   return (unit: Unit): Unit => {
     const flags = groupOptions(unit.flags).flatMap((group) => {
       const { role, path = '' } = includeOf(group) ?? {};
       if (role !== 'search') return group;
-      const folder = realPathOf(resolve(unit.directory, path));
+      const folder = realPathOf(pathFrom(unit.directory, path));
       if (!mirrors.has(folder)) mirrors.set(folder, mirrorOf(ctx, folder, root, copy));
       const mirror = mirrors.get(folder);
       if (!mirror) return group;

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { type Context, isFailure, toolFailure } from 'ce-kit/plugin';
 import { mapIncludes, mapUnits, type Program, type Unit } from 'ce-kit/toolchain';
+import { pathFrom } from '../../../src/util/links.ts';
 import { mapInParallel } from '../../../src/util/parallel.ts';
 import { isInside, realPathOf, upwardFrom } from '../../../src/util/paths.ts';
+import { isFolder } from '../../../src/util/signature.ts';
 import { familyOf } from '../compilers/families.ts';
 import { scanIncludes } from '../headers/includes.ts';
 import { checkOut, exportRevision, lendUnversioned } from './export.ts';
@@ -13,12 +15,20 @@ import { intruderAmong, linkRedirector, namingFlags } from './redirect.ts';
 
 const SCANS_AT_ONCE = 8;
 
+/** Where a path is in the copy. A link that the repository holds is followed there, since it may have led elsewhere then. */
+function placeInCopy(path: string, root: string, copy: string): string | undefined {
+  const top = [...upwardFrom(path)].find((folder) => realPathOf(folder) === root);
+  const spelt = top && realPathOf(copy + path.slice(top.length));
+  if (spelt && existsSync(spelt) && isInside(spelt, realPathOf(copy)))
+    return join(copy, relative(realPathOf(copy), spelt));
+  const real = realPathOf(path);
+  const there = join(copy, relative(root, real));
+  const isLentFolder = isFolder(there) && realPathOf(there) === real;
+  return isInside(real, root) && existsSync(there) && !isLentFolder ? there : undefined;
+}
+
 export function unitInCopy(unit: Unit, root: string, copy: string): Unit {
-  const moved = (path: string): string => {
-    const real = realPathOf(resolve(unit.directory, path));
-    const there = join(copy, relative(root, real));
-    return isInside(real, root) && existsSync(there) ? there : path;
-  };
+  const moved = (path: string) => placeInCopy(pathFrom(unit.directory, path), root, copy) ?? path;
   return { ...unit, file: moved(unit.file), flags: mapIncludes(unit.flags, ({ path }) => moved(path)) };
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Binary, BinarySpec, Context, ExecResult } from 'ce-kit/plugin';
 import { type Analysis, type Analyzer, type Compiler, PROGRAMS, type Unit } from 'ce-kit/toolchain';
 import { once } from '../../../src/util/once.ts';
@@ -11,6 +11,7 @@ import { openSources } from '../findings/source-text.ts';
 import { clangFlags, droppingRejected, USUAL_WARNINGS } from './flags.ts';
 import { USE_AFTER_FREE } from './gcc-analyzer.ts';
 import { binaryIdentity } from './identity.ts';
+import { lockChecker } from './thread-safety.ts';
 import { globsOf, type TidyConfig, tidyConfigFor } from './tidy-config.ts';
 import { parseTidyFixes } from './tidy-fixes.ts';
 
@@ -22,6 +23,9 @@ export const CLANG_TIDY: BinarySpec = {
   optional: true,
   install: { linux: INSTALL, darwin: 'brew install llvm', win32: 'winget install LLVM.LLVM' },
 };
+
+/** What clang-tidy puts before any list that it is given. */
+const BUILT_IN_CHECKS = ['clang-diagnostic-*', 'clang-analyzer-*'];
 
 /** For a project that chose none. Those taken out again fire on most correct code. */
 const DEFAULT_CHECKS = `clang-diagnostic-* clang-analyzer-* bugprone-* performance-* portability-*
@@ -38,27 +42,20 @@ function configArgument(folder: string, { checks, options }: TidyConfig): string
   return `--config-file=${path}`;
 }
 
-function failureOf({ exitCode, signal, stoppedBy, stderr }: ExecResult): string | undefined {
+function failureOf({ exitCode, signal, stoppedBy, refused, stderr }: ExecResult): string | undefined {
+  if (refused) return `ce-kit's sandbox stood in the way of clang-tidy: ${refused}`;
   if (stoppedBy) return `clang-tidy was stopped (${stoppedBy} limit)`;
   if (exitCode === 0) return undefined;
   return `clang-tidy ended with ${signal ?? `status ${exitCode}`}: ${stderr.trim().split('\n')[0]}`;
 }
 
-async function runTidy(
-  ctx: Context<unknown>,
-  tidy: Binary,
-  config: TidyConfig,
-  builder: Compiler,
-  unit: Unit,
-): Promise<Analysis> {
-  const given = [...config.extraArgsBefore, ...unit.flags, ...config.extraArgs];
-  const flags = [
-    '-x',
-    unit.language,
-    ...USUAL_WARNINGS,
-    ...clangFlags(builder, { ...unit, flags: given }),
-    '-Wno-thread-safety',
-  ];
+async function withTidyFlags(ctx: Context<unknown>, config: TidyConfig, builder: Compiler, unit: Unit): Promise<Unit> {
+  const flags = [...config.extraArgsBefore, ...unit.flags, ...config.extraArgs];
+  return { ...unit, flags: await clangFlags(ctx, builder, { ...unit, flags }) };
+}
+
+async function runTidy(ctx: Context<unknown>, tidy: Binary, config: TidyConfig, unit: Unit): Promise<Analysis> {
+  const flags = ['-x', unit.language, ...USUAL_WARNINGS, ...unit.flags, '-Wno-thread-safety'];
   const folder = ctx.scratch('tidy');
   const fixes = join(folder, 'fixes.yaml');
   const options = [configArgument(folder, config), `--export-fixes=${fixes}`, '--header-filter=.*', '--quiet'];
@@ -70,7 +67,8 @@ async function runTidy(
     programs.checkFlags(kept, '.clang-tidy', unit.directory);
     programs.checkUnit({ ...unit, flags: kept });
     removeQuietly(fixes);
-    const process = await ctx.exec(tidy, [...options, unit.file, '--', ...kept], { cwd: unit.directory });
+    const walled = unit.untrusted ? { writable: [folder] } : undefined;
+    const process = await ctx.exec(tidy, [...options, unit.file, '--', ...kept], { cwd: unit.directory, walled });
     return {
       process,
       ...parseTidyFixes(isFile(fixes) ? readFileSync(fixes, 'utf8') : '', unit.directory, openSources()),
@@ -81,20 +79,44 @@ async function runTidy(
 }
 
 /** clang-tidy passes over a misspelt check in silence, unless it is asked. */
-async function noteUnknownChecks(
+async function unknownChecks(
   ctx: Context<unknown>,
   tidy: Binary,
   config: TidyConfig,
   chosen: string[],
-): Promise<void> {
+): Promise<string[]> {
   const checks = chosen.filter((glob) => !glob.startsWith('-') && !glob.startsWith('clang-diagnostic-'));
-  if (checks.length === 0 || compareVersions(tidy.version ?? '0', '15') < 0) return;
+  if (checks.length === 0 || compareVersions(tidy.version ?? '0', '15') < 0) return [];
   const unknown = await ctx.remember(['unknown tidy checks', tidy.identity, checks], async () => {
     const argument = configArgument(ctx.scratch('tidy'), { ...config, checks, options: {} });
     const { stderr } = await ctx.exec(tidy, [argument, '--verify-config'], { quiet: true });
-    return [...stderr.matchAll(/(?:unknown check|check glob) '([^'\n]+)'/g)].map(([, name]) => name);
+    return [...stderr.matchAll(/(?:unknown check|check glob) '([^'\n]+)'/g)].map(([, name = '']) => name);
   });
   if (unknown.length > 0) ctx.noteLimitation(`clang-tidy ${tidy.version} has no such check: ${unknown.join(', ')}.`);
+  return unknown;
+}
+
+/** Whether some check is still on after the globs that follow it. */
+function hasCheckOn(globs: string[], unknown: string[]): boolean {
+  const undoes = (later: string, glob: string) =>
+    later === `-${glob}` || (/^-[^*]*\*$/.test(later) && glob.startsWith(later.slice(1, -1).trim()));
+  return globs.some(
+    (glob, index) =>
+      !glob.startsWith('-') && !unknown.includes(glob) && !globs.slice(index).some((later) => undoes(later, glob)),
+  );
+}
+
+/** A project's extra arguments are held to the same rules as its compile commands. */
+async function screened(ctx: Context<unknown>, own: TidyConfig, file: string, origin: string) {
+  const programs = await ctx.use(PROGRAMS);
+  programs.checkFlags([...own.extraArgsBefore, ...own.extraArgs], origin);
+  const [before, after] = [own.extraArgsBefore, own.extraArgs].map((words) =>
+    words.length > 0
+      ? programs.readCommand({ file, directory: dirname(file), argv: ['cc', ...words] }).unit
+      : undefined,
+  );
+  const config = { ...own, extraArgsBefore: before?.flags ?? [], extraArgs: after?.flags ?? [] };
+  return { config, untrusted: before?.untrusted ?? after?.untrusted };
 }
 
 export const clangTidy = (ctx: Context<unknown>): Analyzer => ({
@@ -103,17 +125,25 @@ export const clangTidy = (ctx: Context<unknown>): Analyzer => ({
   planted: { ...USE_AFTER_FREE, check: 'clang-analyzer-unix.Malloc' },
   async prepare({ compiler, settingsFrom, checks }) {
     const tidy = await once(ctx, 'clang-tidy', () => ctx.binary('clang-tidy'));
-    const { config: own, files } = tidyConfigFor(settingsFrom ?? '/');
+    const { config: written, files } = tidyConfigFor(settingsFrom ?? '/');
     const origin = files.map((file) => displayPath(file, ctx.host.cwd)).join(' and ');
-    const programs = await ctx.use(PROGRAMS);
-    programs.checkFlags([...own.extraArgsBefore, ...own.extraArgs], origin);
+    const { config: own, untrusted } = await screened(ctx, written, settingsFrom ?? '/', origin);
     const asked = globsOf(checks);
     const config = { ...own, checks: [...(own.checks.length > 0 ? own.checks : DEFAULT_CHECKS), ...asked] };
-    await noteUnknownChecks(ctx, tidy, config, [...own.checks, ...asked]);
+    const unknown = await unknownChecks(ctx, tidy, config, [...own.checks, ...asked]);
+    if (!hasCheckOn([...BUILT_IN_CHECKS, ...config.checks], unknown))
+      return { notApplicable: 'every check of clang-tidy is switched off' };
+    const unitOf = (unit: Unit) => withTidyFlags(ctx, config, compiler, untrusted ? { ...unit, untrusted } : unit);
     return {
       description: `clang-tidy ${tidy.version}, ${own.checks.length > 0 ? `checks of ${origin}` : 'default checks'}${checks ? `, then ${checks}` : ''}`,
       identity: [binaryIdentity(tidy), compiler.target, config],
-      analyze: (unit) => runTidy(ctx, tidy, config, compiler, unit),
+      analyze: async (unit) => runTidy(ctx, tidy, config, await unitOf(unit)),
+      // It has no preprocessor to ask, so an installed clang stands in, or else the file's own compiler.
+      async viewOf(unit) {
+        const [view, clang] = await Promise.all([unitOf(unit), lockChecker(ctx, compiler).catch(() => undefined)]);
+        const flags = clang ? view.flags : [...config.extraArgsBefore, ...unit.flags, ...config.extraArgs];
+        return { ...view, compiler: clang?.checker ?? unit.compiler, flags: [...flags, '-D__clang_analyzer__'] };
+      },
     };
   },
 });

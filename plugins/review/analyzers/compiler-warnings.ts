@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import {
@@ -34,8 +35,10 @@ export async function warningsOf(ctx: Context<unknown>, compiler: Compiler, unit
   const folder = ctx.scratch('warnings');
   const { output = 'syntax', plainFlags } = (await (await ctx.use(REGISTRY)).familyOf(compiler)).warningPass ?? {};
   const programs = await ctx.use(PROGRAMS);
+  // Only the first header can be replaced by a precompiled one, which may be older than its source.
+  const first = compiler.takesGnuFlags ? ['-include', devNull] : [];
   const { build, limitations } = await droppingRejected(
-    [...unit.flags, ...(plainFlags?.(compiler) ?? [])],
+    [...first, ...unit.flags, ...(plainFlags?.(compiler) ?? [])],
     async (flags) => {
       const build = await programs.compile(compiler, { ...unit, flags }, output, { folder, env: { LC_ALL: 'C' } });
       const errors = build.diagnostics.filter(({ severity, file }) => severity === 'error' && !file);

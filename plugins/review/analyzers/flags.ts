@@ -1,10 +1,21 @@
+import type { Context } from 'ce-kit/plugin';
 import { type Compiler, groupOptions, type Unit, withoutOptions } from 'ce-kit/toolchain';
+import { crossHeaderFlags } from './cross-headers.ts';
 
 export const USUAL_WARNINGS = ['-Wall', '-Wextra'];
 
 /** They hide warnings, stop at them, or change how they are printed. One error turns clang's analyzer off. */
 const IN_THE_WAY =
   /^(-w$|--no-warnings$|-Werror|-Wfatal-errors$|-fanalyzer$|-fsyntax-only$|-f(max-errors|error-limit|message-length|diagnostics-)|-fno-(show-column|diagnostics-)|-g(\d|gdb|dwarf.*)?$)/;
+
+/** With one of these a compiler ends well without having compiled, or without a word. */
+const SILENCER =
+  /^(-(E|MM?|###)|--(preprocess|(user-)?dependencies|syntax-only|version|(target-)?help.*)|-dump(\w*version|machine|specs)|--?print-.*|-Wno-everything|-Wp,-w|-X(clang|preprocessor)[ =]-w)$/;
+
+export const withoutSilencers = (flags: string[]): string[] =>
+  groupOptions(flags)
+    .filter((option) => !SILENCER.test(option.join(' ')))
+    .flat();
 
 /** Newer clangs reject what gcc only warns of. */
 const CLANG_LENIENCE = [
@@ -26,13 +37,14 @@ export function analysisFlags(flags: string[]): string[] {
   const errorsAsWarnings = flags.map((flag) =>
     flag.replace(/^-Werror[=-](?=.)/, '-W').replace(/^--?pedantic-errors$/, '-pedantic'),
   );
-  return withoutOptions(errorsAsWarnings, IN_THE_WAY);
+  return withoutOptions(withoutSilencers(errorsAsWarnings), IN_THE_WAY);
 }
 
 /** The same for a clang front end that reads what `builder` compiles. */
-export function clangFlags(builder: Compiler, { flags }: Unit): string[] {
+export async function clangFlags(ctx: Context<unknown>, builder: Compiler, unit: Unit): Promise<string[]> {
+  const flags = withoutOptions(analysisFlags(unit.flags), /^-f(modules-ts$|module-mapper=)/);
   const target = builder.native ? [] : [`--target=${builder.target}`];
-  return [...target, ...analysisFlags(flags), ...CLANG_LENIENCE];
+  return [...target, ...flags, ...CLANG_LENIENCE, ...(await crossHeaderFlags(ctx, builder, unit))];
 }
 
 const REJECTION =

@@ -1,5 +1,5 @@
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import { type Analysis, type Analyzer, type Compiler, REGISTRY, type StaticFinding } from 'ce-kit/toolchain';
+import { type Analysis, type Analyzer, type Compiler, REGISTRY, type StaticFinding, type Unit } from 'ce-kit/toolchain';
 import { openSources, type SourceText } from '../findings/source-text.ts';
 import { warningsOf } from './compiler-warnings.ts';
 import { clangFlags } from './flags.ts';
@@ -48,7 +48,7 @@ function excusingPlainMutexes(analysis: Analysis): Analysis {
 }
 
 /** The file's own compiler if it checks locks, or else another that does. */
-async function lockChecker(ctx: Context<unknown>, builder: Compiler) {
+export async function lockChecker(ctx: Context<unknown>, builder: Compiler) {
   const registry = await ctx.use(REGISTRY);
   for (const checker of [builder, ...(await registry.installed())]) {
     const pass = (await registry.familyOf(checker)).warningPass?.lockAnalysis;
@@ -67,13 +67,17 @@ export const threadSafety = (ctx: Context<unknown>): Analyzer => ({
   },
   async prepare({ compiler, language }) {
     const { checker, pass } = await lockChecker(ctx, compiler);
+    const viewOf = async (unit: Unit): Promise<Unit> => {
+      const annotated = '-D_LIBCPP_ENABLE_THREAD_SAFETY_ANNOTATIONS';
+      const flags = [annotated, ...(await clangFlags(ctx, compiler, unit)), ...pass.flags];
+      return { ...unit, flags, compiler: checker };
+    };
     return {
+      viewOf,
       description: `${checker.name} -Wthread-safety, which sees only annotated data`,
       identity: [compilerIdentity(checker, language), compiler.target],
       async analyze(unit) {
-        const annotated = '-D_LIBCPP_ENABLE_THREAD_SAFETY_ANNOTATIONS';
-        const flags = [annotated, ...clangFlags(compiler, unit), ...pass.flags];
-        const analysis = await warningsOf(ctx, checker, { ...unit, flags });
+        const analysis = await warningsOf(ctx, checker, await viewOf(unit));
         const findings = analysis.findings.filter(({ check }) => check.startsWith(pass.prefix));
         return excusingPlainMutexes({ ...analysis, findings });
       },

@@ -4,6 +4,7 @@ import { messageOf, toolFailure } from 'ce-kit/plugin';
 import { FAILSAFE_SCHEMA, load } from 'js-yaml';
 import { isFile } from '../../../src/util/signature.ts';
 import { decodeText, isObject } from '../../../src/util/text.ts';
+import { requireBounded } from '../../../src/util/yaml.ts';
 
 export const CONFIG_NAME = '.clang-tidy';
 
@@ -43,7 +44,7 @@ export function parseTidyConfig(text: string, origin: string): TidyConfig & { in
   const malformed = (why: string) => toolFailure('INVALID_INPUT', `${origin} is malformed: ${why}`, 'Correct it.');
   let fields: unknown;
   try {
-    fields = load(text, { schema: FAILSAFE_SCHEMA, json: true }) ?? {};
+    fields = requireBounded(load(text, { schema: FAILSAFE_SCHEMA, json: true })) ?? {};
   } catch (error) {
     throw malformed(`${messageOf(error).split('\n')[0]}.`);
   }

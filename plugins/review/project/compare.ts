@@ -1,15 +1,16 @@
 import { join } from 'node:path';
-import { type Changes, HEADERS } from 'ce-kit/toolchain';
+import { HEADERS } from 'ce-kit/toolchain';
 import { distinct, type KeptFinding, placeKeyOf } from '../findings/finding.ts';
 import { mergeFindings, type Reported } from '../findings/merge.ts';
 import { openSources } from '../findings/source-text.ts';
 import { subtract } from '../findings/subtract.ts';
 import type { Gap } from '../report.ts';
 import type { Affected, Impact } from './affected.ts';
+import type { Change } from './change.ts';
 import type { Results } from './examiner.ts';
 import { projectFoldersOf } from './job.ts';
 import type { Source } from './sources.ts';
-import { findingsIn, type Survey } from './survey.ts';
+import { findingsIn, type Survey, type Task } from './survey.ts';
 
 /** How many untouched sources are asked whether a finding in a header is old. */
 const MAX_WITNESSES = 6;
@@ -20,6 +21,8 @@ interface Sides {
   old: KeptFinding[];
   /** Old findings that today's analysis was in no position to see again. */
   unseen: KeptFinding[];
+  /** Today's findings in unchanged files, with no baseline to say whether the change caused them. */
+  undated: KeptFinding[];
   noBaseline: Gap[];
 }
 
@@ -28,18 +31,25 @@ export interface Comparison {
   fixed: Reported[];
   /** How many of today's findings were there before. */
   existing: number;
+  /** Findings in unchanged files that may be new or old. */
+  undated: Reported[];
   noBaseline: Gap[];
 }
 
-async function sidesOf(survey: Survey, { source, basePath, deleted }: Affected, changes: Changes): Promise<Sides> {
-  const job = await survey.jobFor(source);
+async function sidesOf(
+  survey: Survey,
+  { source, basePath, deleted, isCosmetic }: Affected,
+  task: Task,
+  changes: Change,
+  probed: Set<string>,
+): Promise<Sides> {
   const none: Results = new Map();
   const changed = changes.files.some(({ path }) => path === source.path);
   const [today, base] = await Promise.all([
-    deleted ? none : survey.today(source, job, { changed }),
-    basePath && !('refusal' in job) ? survey.examiner.atBase(job, basePath, changes) : none,
+    deleted ? none : survey.today(source, task, { changed, isCosmetic }),
+    basePath && !('refusal' in task) ? survey.examiner.atBase(task[0], basePath, changes, probed) : none,
   ]);
-  const sides: Sides = { today: [], old: [], unseen: [], noBaseline: [] };
+  const sides: Sides = { today: [], old: [], unseen: [], undated: [], noBaseline: [] };
   if (deleted) return { ...sides, old: 'refusal' in base ? [] : findingsIn(base) };
 
   const isChanged = ({ file }: KeptFinding) => changes.files.some(({ path }) => path === file);
@@ -48,6 +58,7 @@ async function sidesOf(survey: Survey, { source, basePath, deleted }: Affected, 
     if (before?.incomplete) {
       sides.noBaseline.push({ file: source.path, analyzer, reason: before.incomplete });
       sides.today.push(...findings.filter(isChanged));
+      if (!isCosmetic) sides.undated.push(...findings.filter((finding) => !isChanged(finding)));
       continue;
     }
     sides.today.push(...findings);
@@ -72,9 +83,10 @@ async function shownByUntouched(survey: Survey, untouched: Source[], doubtful: K
     const witnesses = [...untouched.filter(({ path }) => path === file), ...includers.map(({ command }) => command)];
     for (const source of witnesses.slice(0, MAX_WITNESSES)) {
       if (isSettled()) break;
-      const job = await survey.jobFor(source);
-      if ('refusal' in job) continue;
-      for (const finding of findingsIn(await survey.examiner.today(job, source.path))) shown.add(placeKeyOf(finding));
+      const [task] = await survey.tasksFor(source);
+      if (!task || 'refusal' in task) continue;
+      const results = await survey.examiner.today(task[0], source.path);
+      for (const finding of findingsIn(results)) shown.add(placeKeyOf(finding));
     }
     if (!isSettled() && witnesses.length > MAX_WITNESSES)
       ctx.noteLimitation(
@@ -86,10 +98,14 @@ async function shownByUntouched(survey: Survey, untouched: Source[], doubtful: K
 
 export async function compareWithBase(
   survey: Survey,
-  { affected, untouched }: Impact,
-  changes: Changes,
+  { affected, untouched, probed }: Impact,
+  changes: Change,
 ): Promise<Comparison> {
-  const sides = await survey.each(affected, (source) => sidesOf(survey, source, changes));
+  const bySource = await survey.each(affected, async (one) => {
+    const tasks = await survey.tasksFor(one.source);
+    return Promise.all(tasks.map((task) => sidesOf(survey, one, task, changes, probed)));
+  });
+  const sides = bySource.flat();
   const today = distinct(sides.flatMap((side) => side.today));
   const old = distinct(sides.flatMap((side) => side.old));
   const renamed = new Map(changes.files.flatMap(({ path, oldPath }) => (oldPath ? [[oldPath, path] as const] : [])));
@@ -105,10 +121,12 @@ export async function compareWithBase(
     ...renamed.keys(),
     ...affected.map(({ source }) => source.path),
   ]);
+  const dated = new Set(today.map(placeKeyOf));
+  const undated = distinct(sides.flatMap((side) => side.undated)).filter((finding) => !dated.has(placeKeyOf(finding)));
   const shown = await shownByUntouched(
     survey,
     untouched,
-    [...added, ...gone].filter(({ file }) => !altered.has(file)),
+    [...added, ...gone, ...undated].filter(({ file }) => !altered.has(file)),
   );
   const unseen = new Set(sides.flatMap((side) => side.unseen).map(placeKeyOf));
   const isReal = (finding: KeptFinding) => !shown.has(placeKeyOf(finding));
@@ -120,6 +138,7 @@ export async function compareWithBase(
       old,
     ),
     existing: mergeFindings(today.filter((finding) => !fresh.has(finding))).length,
+    undated: mergeFindings(undated.filter(isReal)),
     noBaseline: sides.flatMap((side) => side.noBaseline),
   };
 }

@@ -1,15 +1,18 @@
 import { readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { type Context, isFailure } from 'ce-kit/plugin';
-import { type Changes, HEADERS, type IncludeGraph, type Includes, REVISIONS, type Unit } from 'ce-kit/toolchain';
+import { HEADERS, type IncludeGraph, type Includes, REVISIONS, type Unit } from 'ce-kit/toolchain';
 import { once } from '../../../src/util/once.ts';
 import { isInside, realPathOf } from '../../../src/util/paths.ts';
 import { isFile, keyOf, sha256, signatureOf } from '../../../src/util/signature.ts';
 import { analyzeUnit, type Result } from '../analyze.ts';
 import { compilerIdentity, isPackaged, stampOf } from '../analyzers/identity.ts';
 import type { Naming } from '../findings/finding.ts';
+import { type Change, exportBase } from './change.ts';
 import { type Checkout, isGenerated, nameIn } from './checkout.ts';
+import { type Inputs, inputsOf } from './inputs.ts';
 import type { Job } from './job.ts';
+import { trackedPaths } from './sources.ts';
 import { Store } from './store.ts';
 
 /** By analyzer. */
@@ -23,6 +26,12 @@ interface Baseline {
 }
 
 const ROOT_MARK = '\0root';
+
+/** They act as flags do. */
+const searchVariables = (): string[] =>
+  ['CPATH', 'C_INCLUDE_PATH', 'CPLUS_INCLUDE_PATH'].flatMap((name) =>
+    process.env[name] ? `${name}=${process.env[name]}` : [],
+  );
 
 /** Analyses sources, in the working tree or at the base, and never twice for the same content, flags and analyzer. */
 export class Examiner {
@@ -63,7 +72,7 @@ export class Examiner {
       path,
       language,
       compilerIdentity(compiler, language),
-      [directory, ...flags].map((word) => this.#portable(word)),
+      [directory, ...flags, ...searchVariables()].map((word) => this.#portable(word)),
     ];
   }
 
@@ -80,46 +89,72 @@ export class Examiner {
     };
   }
 
-  /** An analyzer may take other `#if` branches than the compiler that listed the includes. */
-  async #inputsOf(unit: Unit, { files }: Includes): Promise<string[]> {
-    const headers = await this.#ctx.use(HEADERS);
-    this.#graph ??= headers.newGraph();
-    return [...new Set([...files, ...this.#graph.reachOf(unit).files])];
+  async #inputsOf(job: Job, unit: Unit, includes: Includes, top: string): Promise<Inputs> {
+    this.#graph ??= (await this.#ctx.use(HEADERS)).newGraph();
+    return inputsOf(this.#ctx, this.#graph, job, unit, includes, top);
+  }
+
+  /** What a job reads in the working tree. */
+  inputsToday(job: Job): Promise<Inputs> {
+    return once(job, 'inputs', async () => {
+      const includes = await (await this.#ctx.use(HEADERS)).includesOf(job.compiler, job.unit);
+      return this.#inputsOf(job, job.unit, includes, this.#project.root);
+    });
+  }
+
+  #isAsHashed(file: string): boolean {
+    return isPackaged(file) || this.#hashes.get(file)?.signature === signatureOf(file);
+  }
+
+  /** The checkout's files that were written while they were being analysed. */
+  editedMeanwhile(): string[] {
+    const { root } = this.#project;
+    return [...this.#hashes.keys()]
+      .filter((file) => isInside(file, root) && !this.#isAsHashed(file))
+      .map((file) => nameIn(root, file));
   }
 
   #keptResults(job: Job, path: string, digest: string | undefined) {
     return job.steps.flatMap(({ analyzer, ready }) => {
       if (!ready) return [];
       const key = ['result', analyzer, ready.identity, this.#commandKey(job, path), digest];
-      return { analyzer, ready, key, kept: digest ? this.#store.load<Result>(key) : undefined };
+      const kept = digest ? this.#store.load<Result>(key) : undefined;
+      return { analyzer, ready, key, kept: Array.isArray(kept?.findings) ? kept : undefined };
     });
   }
 
-  async #examine(job: Job, path: string, unit: Unit, top: string, includes: Includes): Promise<Results> {
-    const inputs = await this.#inputsOf(unit, includes);
-    const isKnown = !includes.failure && includes.missing.length === 0;
-    const digest = isKnown ? this.#digestOf(inputs, top) : undefined;
-    const isAsHashed = (file: string) => isPackaged(file) || this.#hashes.get(file)?.signature === signatureOf(file);
+  async #examine(job: Job, path: string, unit: Unit, top: string, { files, isKnown, text }: Inputs): Promise<Results> {
+    const ofFiles = isKnown ? this.#digestOf(files, top) : undefined;
+    const digest = ofFiles && text ? keyOf([ofFiles, text]) : ofFiles;
     const results = this.#keptResults(job, path, digest).map(async ({ analyzer, ready, key, kept }) => {
       this.runs[kept ? 'reused' : 'analysed']++;
       if (kept) return [analyzer, kept] as const;
       const { output, ...result } = await analyzeUnit(this.#ctx, analyzer, ready, unit, this.#naming(top));
-      if (digest && !result.incomplete && inputs.every(isAsHashed)) this.#store.save(key, result);
+      if (digest && !result.incomplete && files.every((file) => this.#isAsHashed(file))) this.#store.save(key, result);
       return [analyzer, result] as const;
     });
     return new Map(await Promise.all(results));
   }
 
   async today(job: Job, path: string): Promise<Results> {
-    const headers = await this.#ctx.use(HEADERS);
-    const includes = await headers.includesOf(job.compiler, job.unit);
-    return this.#examine(job, path, job.unit, this.#project.root, includes);
+    return this.#examine(job, path, job.unit, this.#project.root, await this.inputsToday(job));
   }
 
-  #keptBaseline(job: Job, path: string, key: unknown[]): Results | undefined {
+  /** Whether the base would read from beyond its commit just what it did before, going by what today's source reads. */
+  async #readsAsBefore(job: Job, outside: string[], changed: string[]): Promise<boolean> {
+    const { files, text } = await this.inputsToday(job);
+    const tracked = await trackedPaths(this.#ctx, this.#project);
+    const names = new Set(outside.map((file) => nameIn(this.#project.root, file)));
+    const isForeseen = (name: string) => isPackaged(name) || tracked.has(name) || names.has(name);
+    const today = files.filter(isFile).map((file) => nameIn(this.#project.root, file));
+    return !text && today.every(isForeseen) && !changed.some((name) => names.has(name));
+  }
+
+  async #keptBaseline(job: Job, path: string, key: unknown[], changed: string[]): Promise<Results | undefined> {
     const baseline = this.#store.load<Baseline>(key);
-    const outside = baseline?.outside.map((file) => file.replace(ROOT_MARK, () => this.#project.root));
+    const outside = baseline?.outside?.map((file) => file.replace(ROOT_MARK, () => this.#project.root));
     if (!baseline || !outside || this.#digestOf(outside) !== baseline.outsideDigest) return undefined;
+    if (!(await this.#readsAsBefore(job, outside, changed))) return undefined;
     const steps = this.#keptResults(job, path, baseline.digest);
     const results: Results = new Map(steps.flatMap(({ analyzer, kept }) => (kept ? [[analyzer, kept]] : [])));
     if (results.size < steps.length) return undefined;
@@ -128,20 +163,17 @@ export class Examiner {
   }
 
   /** The results for `path` as the base had it, with the job's flags and settings, or why there are none. */
-  async atBase(job: Job, path: string, changes: Changes): Promise<Results | { refusal: string }> {
+  async atBase(job: Job, path: string, change: Change, probed: Set<string>): Promise<Results | { refusal: string }> {
     const { root } = this.#project;
-    const key = ['baseline', changes.base, this.#commandKey(job, path)];
-    const kept = this.#keptBaseline(job, path, key);
+    const key = ['baseline', change.base, this.#commandKey(job, path)];
+    const tracked = change.files.filter((file) => !file.untracked).map((file) => file.path);
+    const kept = await this.#keptBaseline(job, path, key, tracked);
     if (kept) return kept;
 
     const revisions = await this.#ctx.use(REVISIONS);
     let copy: string;
     try {
-      copy = await once(this, changes.base, async () => {
-        const folder = join(realPathOf(this.#ctx.scratch('base')), basename(root));
-        await revisions.export(root, changes.base, folder, changes.files);
-        return folder;
-      });
+      copy = await once(this, change.base, () => exportBase(this.#ctx, root, change, probed));
     } catch (error) {
       if (!isFailure(error, 'TOOL_FAILED')) throw error;
       return { refusal: error.message };
@@ -149,17 +181,16 @@ export class Examiner {
     const unit = { ...revisions.unitInCopy(job.unit, root, copy), file: join(copy, path) };
     const headers = await this.#ctx.use(HEADERS);
     const includes = await headers.scan(job.compiler, unit);
-    const tracked = changes.files.filter((file) => !file.untracked).map((file) => file.path);
     const intruder = revisions.intruderAmong(includes.files, root, copy, tracked);
     if (intruder) return { refusal: `it would read today's ${intruder}, by a path that cannot be redirected` };
 
-    const inputs = await this.#inputsOf(unit, includes);
-    const outside = inputs.filter((file) => !isInside(file, copy));
-    if (!includes.failure && includes.missing.length === 0) {
-      const digests = { digest: this.#digestOf(inputs, copy), outsideDigest: this.#digestOf(outside) };
+    const inputs = await this.#inputsOf(job, unit, includes, copy);
+    const outside = inputs.files.filter((file) => !isInside(file, copy));
+    if (inputs.isKnown && !inputs.text) {
+      const digests = { digest: this.#digestOf(inputs.files, copy), outsideDigest: this.#digestOf(outside) };
       this.#store.save(key, { ...digests, outside: outside.map((file) => this.#portable(file)) });
     }
-    return this.#examine(job, path, unit, copy, includes);
+    return this.#examine(job, path, unit, copy, inputs);
   }
 
   finish(): void {

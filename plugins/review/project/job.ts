@@ -1,7 +1,20 @@
 import { type Context, isFailure } from 'ce-kit/plugin';
-import { type Compiler, PROGRAMS, REGISTRY, type Unit } from 'ce-kit/toolchain';
+import {
+  type Compiler,
+  groupOptions,
+  includeOf,
+  PROGRAMS,
+  REGISTRY,
+  type Unit,
+  withoutOptions,
+} from 'ce-kit/toolchain';
+import { addTo } from '../../../src/util/collections.ts';
+import { pathFrom } from '../../../src/util/links.ts';
 import { once } from '../../../src/util/once.ts';
+import { isInside, realPathOf } from '../../../src/util/paths.ts';
+import { withoutSilencers } from '../analyzers/flags.ts';
 import { planSteps, type Step } from '../analyzers/plan.ts';
+import { preprocessed } from '../lines/reach.ts';
 import type { Checkout } from './checkout.ts';
 import type { Source } from './sources.ts';
 
@@ -10,6 +23,8 @@ export interface JobSettings {
   options?: string;
   analyzers?: string[];
   checks?: string;
+  /** Real paths of headers whose warnings must show, even if the build takes them for the system's. */
+  exposed?: string[];
 }
 
 /** A source that is ready to analyse: its flags have passed the guard, and its analyzers are proven. */
@@ -25,12 +40,38 @@ export const projectFoldersOf = ({ root, buildDir }: Checkout, ctx: Context<unkn
   ...(buildDir ? [buildDir] : []),
 ];
 
+/** The unit with `-I` for each system folder that holds one of these files. They come last, as system folders do. */
+function exposing(unit: Unit, files: string[]): Unit {
+  const options = groupOptions(unit.flags).map((option) => {
+    const { name = '', path = '' } = includeOf(option) ?? {};
+    const folder = name.endsWith('-isystem') && realPathOf(pathFrom(unit.directory, path));
+    return { option, path, moves: folder && files.some((file) => isInside(file, folder)) };
+  });
+  const kept = options.flatMap(({ option, moves }) => (moves ? [] : option));
+  return { ...unit, flags: [...kept, ...options.flatMap(({ path, moves }) => (moves ? `-I${path}` : []))] };
+}
+
+/** What these change shows in the preprocessed code, or in no finding. */
+const SHOWS_IN_TEXT = /^(-[DUIg]|-i(system|quote|dirafter)|-f(no-)?(pi[ce]|PI[CE]|visibility))/;
+
+/** A source's jobs, with those together that hand the same compiler the same code. One of each group is analysed. */
+export async function groupAlike(ctx: Context<unknown>, jobs: Job[]): Promise<[Job, ...Job[]][]> {
+  const kindOf = ({ compiler, unit }: Job) =>
+    JSON.stringify([compiler.id, unit.language, withoutOptions(unit.flags, SHOWS_IN_TEXT)]);
+  const groups = new Map<string, Job[]>();
+  for (const [index, job] of jobs.entries()) {
+    const hasPeer = jobs.some((other) => other !== job && kindOf(other) === kindOf(job));
+    addTo(groups, `${kindOf(job)} ${(hasPeer && (await preprocessed(ctx, job))?.hash) || index}`, job);
+  }
+  return [...groups.values()] as [Job, ...Job[]][];
+}
+
 /** A command that cannot be used costs that file alone. A mistake in the call's own arguments is thrown. */
 export async function jobFor(
   ctx: Context<unknown>,
   project: Checkout,
   source: Source,
-  { compiler: wanted, options, analyzers, checks }: JobSettings,
+  { compiler: wanted, options, analyzers, checks, exposed = [] }: JobSettings,
 ): Promise<Job | { refusal: string }> {
   const programs = await ctx.use(PROGRAMS);
   const given = programs.userFlags({ options });
@@ -41,7 +82,7 @@ export async function jobFor(
   let unit: Unit;
   try {
     const read = programs.readCommand(source);
-    unit = { ...read.unit, flags: [...read.unit.flags, ...given] };
+    unit = exposing({ ...read.unit, flags: withoutSilencers([...read.unit.flags, ...given]) }, exposed);
     programs.checkUnit(unit);
     compiler =
       chosen ??

@@ -1,27 +1,53 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { type CompileCommand, HEADERS, languageOfFile, PROJECTS, REGISTRY, REVISIONS } from 'ce-kit/toolchain';
+import {
+  type CompileCommand,
+  groupOptions,
+  HEADERS,
+  languageOfFile,
+  PROJECTS,
+  REGISTRY,
+  REVISIONS,
+} from 'ce-kit/toolchain';
 import { nulSeparated } from '../../../src/util/lines.ts';
+import { once } from '../../../src/util/once.ts';
 import { isInside, realPathOf } from '../../../src/util/paths.ts';
 import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { type Checkout, isGenerated, nameIn } from './checkout.ts';
 
-/** A file of the repository that is compiled, with the one command that it is analysed by. */
+/** A file of the repository that is compiled, with its first command. */
 export interface Source extends CompileCommand {
   /** From the top of the repository. */
   path: string;
   /** No database has it, so its flags are a neighbour's or the defaults. */
   guessed: boolean;
+  /** Its other commands, as when two targets build it. */
+  others?: Source[];
 }
 
-export const isSourceName = (path: string): boolean => /\.(c|cc|cpp|cxx|c\+\+|C)$/.test(path);
-export const isHeaderName = (path: string): boolean => /\.(h|hh|hpp|hxx|h\+\+|inl|[it]pp|tcc)$/.test(path);
+export const isSourceName = (path: string): boolean => /\.(c|cc|cp|cpp|cxx|c\+\+)$/i.test(path);
+export const isHeaderName = (path: string): boolean => /\.(h|hh|hp|hpp|hxx|h\+\+|inl|[it]pp|t(cc|xx))$/i.test(path);
+/** Also what holds C or C++ that the analyzers cannot read as it is: modules, dialects, grammars and templates. */
+export const isCodeName = (path: string): boolean =>
+  [isSourceName, isHeaderName].some((is) => is(path.replace(/(\.cmake|\.meson)?\.in$|\.cmake$/, ''))) ||
+  /\.(cppm|ccm|cxxm|ixx|cuh?|hip|mm|ino|yy?|l)$/.test(path);
+
+export const commandsOf = (source: Source): Source[] => [source, ...(source.others ?? [])];
 
 /** Another file's command, for this one. */
-export function lend({ file, directory, argv }: CompileCommand, root: string, path: string, guessed: boolean): Source {
+function lend({ file, directory, argv }: CompileCommand, root: string, path: string, guessed: boolean): Source {
   const others = argv.filter((word) => word.startsWith('-') || resolve(directory, word) !== file);
   return { file: join(root, path), directory, argv: others, path, guessed };
 }
+
+/** All of a source's commands, under its new name. */
+export const lendAll = (source: Source, root: string, path: string): Source => ({
+  ...lend(source, root, path, false),
+  others: source.others?.map((other) => lend(other, root, path, false)),
+});
+
+const namesLanguage = ({ argv }: CompileCommand): boolean =>
+  groupOptions(argv).some((option) => /^(-xc(\+\+)?|[-/]T[CP])$/.test(option.join('')));
 
 /** A provider with only `resolve` cannot list its files, so it is asked about each tracked one that no build has. */
 async function resolvedElsewhere(ctx: Context<unknown>, project: Checkout, listed: Map<string, Source>) {
@@ -38,37 +64,47 @@ async function resolvedElsewhere(ctx: Context<unknown>, project: Checkout, liste
   return commands;
 }
 
-/** The database's sources by path. Of several entries the first is taken. A unity file gives way to its members. */
+/** The database's sources by path, whatever their names end in. A unity file gives way to its members. */
 export async function listedSources(ctx: Context<unknown>, project: Checkout): Promise<Map<string, Source>> {
   const { root, commands } = project;
-  const isOurs = (file: string) => isSourceName(file) && isInside(file, root) && !isGenerated(project, file);
+  const isOurs = (file: string) => isInside(file, root) && !isGenerated(project, file);
   const sources = new Map<string, Source>();
+  const add = (command: CompileCommand, file: string) => {
+    const source = lend(command, root, nameIn(root, file), false);
+    const first = sources.get(source.path);
+    if (first) first.others = [...(first.others ?? []), source];
+    else sources.set(source.path, source);
+  };
   const generated: CompileCommand[] = [];
   for (const command of commands) {
     const file = realPathOf(command.file);
-    const path = nameIn(root, file);
     if (!isOurs(file)) generated.push(command);
-    else if (!sources.has(path)) sources.set(path, lend(command, root, path, false));
+    else if (isSourceName(file) || namesLanguage(command)) add(command, file);
   }
   const graph = (await ctx.use(HEADERS)).newGraph();
-  for (const command of generated.filter(({ file }) => /unity/i.test(basename(file)))) {
-    const members = [...graph.reachOf({ ...command, flags: [] }).files]
-      .filter(isOurs)
-      .map((file) => nameIn(root, file));
-    for (const path of members.filter((member) => !sources.has(member)))
-      sources.set(path, lend(command, root, path, false));
-  }
+  for (const command of generated.filter(({ file }) => /unity/i.test(basename(file))))
+    for (const file of graph.reachOf({ ...command, flags: [] }).files)
+      if (isSourceName(file) && isOurs(file)) add(command, file);
   for (const [path, command] of await resolvedElsewhere(ctx, project, sources))
     sources.set(path, lend(command, root, path, false));
   return sources;
 }
 
-/** The sources that git tracks and that are there. */
-export async function trackedSources(ctx: Context<unknown>, project: Checkout): Promise<string[]> {
-  const revisions = await ctx.use(REVISIONS);
-  const paths = new Set(nulSeparated(await revisions.git(project.root, ['ls-files', '-z'])).filter(isSourceName));
-  return [...paths].filter(
-    (path) => isFile(join(project.root, path)) && !isGenerated(project, join(project.root, path)),
+/** The paths that git tracks, from the top of the repository. */
+export const trackedPaths = (ctx: Context<unknown>, { root }: Checkout): Promise<Set<string>> =>
+  once(ctx, `tracked ${root}`, async () => {
+    const revisions = await ctx.use(REVISIONS);
+    return new Set(nulSeparated(await revisions.git(root, ['ls-files', '-z'])));
+  });
+
+/** The files that git tracks and that are there: by default those named like sources. */
+export async function trackedSources(
+  ctx: Context<unknown>,
+  project: Checkout,
+  isWanted: (path: string) => boolean = isSourceName,
+): Promise<string[]> {
+  return [...(await trackedPaths(ctx, project))].filter(
+    (path) => isWanted(path) && isFile(join(project.root, path)) && !isGenerated(project, join(project.root, path)),
   );
 }
 

@@ -10,8 +10,8 @@ export interface IncludeReach {
   /** The last part of each included name, whether or not a file has it. */
   names: Set<string>;
   computed: boolean;
-  /** One of the files asks whether a header exists. Those that do are among `files`. */
-  probes?: boolean;
+  /** Set when a file asks whether a header exists: the last part of each name that is asked about in plain text. */
+  probed?: Set<string>;
 }
 
 export interface Includes {

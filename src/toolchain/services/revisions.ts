@@ -26,8 +26,11 @@ export interface Revisions {
   /** The top of the checkout that holds a folder. Throws INVALID_INPUT. */
   repositoryOf(folder: string): Promise<string>;
   commitOf(root: string, revision: string): Promise<string>;
-  /** What differs between the working tree and its merge base with `ref`: committed, staged, edited or untracked. */
-  changedFiles(root: string, ref: string): Promise<Changes>;
+  /**
+   * What differs between the working tree and its merge base with `ref`: committed, staged, edited or untracked.
+   * With `exact`, `ref` is the id of the very commit or tree to compare with.
+   */
+  changedFiles(root: string, ref: string, options?: { exact?: boolean }): Promise<Changes>;
   /**
    * Writes a commit's files into `folder`, and links what no commit holds (ignored files, submodules) from the checkout.
    * With `changes`, the copy fits today's flags too: a renamed file answers to both its names, and untracked files are lent.
