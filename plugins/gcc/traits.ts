@@ -1,7 +1,8 @@
 import { isAbsolute } from 'node:path';
 import type { Binary, Context } from 'ce-kit/plugin';
-import type { Compiler, FamilyTraits, Language } from 'ce-kit/toolchain';
+import type { Compiler, FamilyTraits, Language, LoopRemedy } from 'ce-kit/toolchain';
 import { compareVersions } from '../../src/util/versions.ts';
+import { timing } from './timing.ts';
 import { tracker } from './tracker.ts';
 
 /** A cross compiler knows where its own binutils are. */
@@ -25,6 +26,24 @@ function explorerId({ version, instructionSet }: Compiler, language: Language): 
   const release = `${major}${Math.max(minor, 1)}`;
   return { amd64: `${prefix}g${release}`, aarch64: `${prefix}arm64g${release}0` }[instructionSet];
 }
+
+const WIDER: Record<string, string[][]> = {
+  amd64: [['-mavx2'], ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw']],
+  x86: [['-mavx2', '-mfpmath=sse']],
+  aarch64: [['-march=armv8.2-a+sve']],
+  arm32: [['-mfpu=neon']],
+};
+
+const loopRemedies = (instructionSet: string): LoopRemedy[] => [
+  { name: 'O3', flags: ['-O3'] },
+  { name: 'reassociation', flags: ['-fassociative-math', '-fno-signed-zeros', '-fno-trapping-math'] },
+  ...(WIDER[instructionSet] ?? []).map((flags, index) => ({
+    name: 'wider-target' as const,
+    flags,
+    isLastResort: index > 0,
+  })),
+  { name: 'fast-math', flags: ['-ffast-math'], isLastResort: true },
+];
 
 export const gccTraits = (ctx: Context<unknown>): FamilyTraits => ({
   takesGnuFlags: true,
@@ -56,6 +75,8 @@ export const gccTraits = (ctx: Context<unknown>): FamilyTraits => ({
     rounding: ['-frounding-math'],
   },
   reorderFlags: ['-ftoplevel-reorder'],
+  timing,
+  loopRemedies,
   tracker,
   snapshotsSince: 5,
   findBinutil: (compiler, name) => findBinutil(ctx, compiler, name),

@@ -1,5 +1,6 @@
 import type { Context } from 'ce-kit/plugin';
-import { type Compiler, type FamilyTraits, type Language, llvmTool } from 'ce-kit/toolchain';
+import { type Compiler, type FamilyTraits, type Language, type LoopRemedy, llvmTool } from 'ce-kit/toolchain';
+import { timing } from './timing.ts';
 import { tracker } from './tracker.ts';
 
 /** godbolt.org has one release of each recent clang, where distributions ship a later patch. */
@@ -9,6 +10,25 @@ function explorerId({ version, instructionSet }: Compiler, language: Language): 
   const release = major >= 18 ? `${major}10` : major === 17 ? '1701' : `${major}00`;
   return instructionSet === 'amd64' ? `${prefix}clang${release}` : undefined;
 }
+
+const WIDER: Record<string, string[][]> = {
+  amd64: [['-mavx2'], ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw']],
+  x86: [['-mavx2']],
+  aarch64: [['-march=armv8.2-a+sve']],
+  arm32: [['-mfpu=neon']],
+  riscv64: [['-march=rv64gcv']],
+};
+
+const loopRemedies = (instructionSet: string): LoopRemedy[] => [
+  { name: 'O3', flags: ['-O3'] },
+  { name: 'reassociation', flags: ['-fassociative-math', '-fno-signed-zeros', '-fno-trapping-math'] },
+  ...(WIDER[instructionSet] ?? []).map((flags, index) => ({
+    name: 'wider-target' as const,
+    flags,
+    isLastResort: index > 0,
+  })),
+  { name: 'fast-math', flags: ['-ffast-math'], isLastResort: true },
+];
 
 export const clangTraits = (ctx: Context<unknown>): FamilyTraits => ({
   takesGnuFlags: true,
@@ -37,6 +57,8 @@ export const clangTraits = (ctx: Context<unknown>): FamilyTraits => ({
     flags: ['-fstrict-aliasing', '-gline-tables-only', '-w', '-Xclang', '-disable-llvm-passes'],
     sinceVersion: '15',
   },
+  timing,
+  loopRemedies,
   tracker,
   snapshotsSince: 18,
   findBinutil: ({ drivers }, name) =>

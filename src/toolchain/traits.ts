@@ -1,6 +1,6 @@
 import type { Binary } from '../plugin/process.ts';
 import type { Compiler } from './compiler.ts';
-import type { Language } from './program.ts';
+import type { Language, Unit } from './program.ts';
 
 /** How to get a family's warnings, and its deeper static checks, out of a file. */
 export interface WarningPass {
@@ -65,6 +65,38 @@ export interface BugTracker {
   regressionTest(test: RegressionCase): { kind: string; text: string };
 }
 
+/** A template, with all its instances in one compilation. */
+export interface TemplateCost {
+  name: string;
+  instances: number;
+  /** Where the compiler times them. */
+  ms?: number;
+  /** What to rank them by: the time, or else how much they made. */
+  weight: number;
+}
+
+export interface CompileTimes {
+  cpuMs?: number;
+  /** What the compiler was doing, if it keeps a trace. A `header` span is named by its path, and holds those that it includes. */
+  spans?: { kind: 'header' | 'template' | 'phase'; name: string; startMs: number; ms: number }[];
+  templates: TemplateCost[];
+}
+
+/** How to learn where a compilation's time goes. */
+export interface CompileTiming {
+  /** The output lands in `folder` too. With `detailed` it also lists its headers on standard error, as `cc -H` does. */
+  flags(subject: { compiler: Compiler; unit: Unit }, folder: string, detailed: boolean): string[];
+  read(folder: string): CompileTimes;
+}
+
+/** Flags that may let a loop be vectorised. */
+export interface LoopRemedy {
+  name: 'O3' | 'reassociation' | 'fast-math' | 'wider-target';
+  flags: string[];
+  /** Tried only on loops that the others leave scalar. */
+  isLastResort?: boolean;
+}
+
 /** What tools ask of a family in place of its name. */
 export interface FamilyTraits {
   /** It takes the usual -f, -m and -W options of GNU C. */
@@ -84,6 +116,9 @@ export interface FamilyTraits {
   reorderFlags?: string[];
   /** How to get unoptimised LLVM IR, with opaque pointers, that carries the type facts which its optimiser is given. */
   typedIr?: { flags: string[]; sinceVersion: string };
+  timing?: CompileTiming;
+  /** For the instruction set that is being compiled for. */
+  loopRemedies?(instructionSet: string): LoopRemedy[];
   tracker?: BugTracker;
   /** From this major version on, x.0 is the development that comes before a first release. */
   snapshotsSince?: number;

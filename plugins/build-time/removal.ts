@@ -1,0 +1,71 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, parse } from 'node:path';
+import type { Context } from 'ce-kit/plugin';
+import { REVISIONS } from 'ce-kit/toolchain';
+import { realPathOf } from '../../src/util/paths.ts';
+import { removeQuietly } from '../../src/util/store.ts';
+import { type HeaderCost, savingIn } from './headers.ts';
+import type { Includes } from './includes.ts';
+import type { ParseTimes } from './parse-times.ts';
+import { type Timed, timeJob } from './timer.ts';
+
+export interface Removal {
+  header: HeaderCost;
+  tried: number;
+  /** The compilations that worked without it. */
+  spared: { job: Timed; predictedMs: number; savedMs: number }[];
+  spentMs: number;
+}
+
+/** C lets an undeclared function pass, which would make a needed header look needless. */
+const STRICT_C = ['-Werror=implicit-function-declaration'];
+
+/** Compiles a copy of the user's files in which each include of the header is blank. */
+async function timeWithout(ctx: Context<unknown>, includes: Includes, job: Timed, header: string) {
+  const copy = realPathOf(ctx.scratch('without'));
+  const edges = includes.edgesOf(job.tree);
+  const [source = ''] = job.tree.keys();
+  for (const file of [...job.tree.keys()].filter((each) => each === source || includes.isOwn(each))) {
+    const blank = new Set(edges.get(file)?.flatMap(({ to, line }) => (to === header ? [line] : [])));
+    const lines = readFileSync(file, 'latin1').split('\n');
+    mkdirSync(dirname(join(copy, file)), { recursive: true });
+    writeFileSync(
+      join(copy, file),
+      lines.map((line, index) => (blank.has(index + 1) ? '' : line)).join('\n'),
+      'latin1',
+    );
+  }
+  const moved = (await ctx.use(REVISIONS)).unitInCopy({ ...job.unit, file: source }, parse(source).root, copy);
+  const flags = [...moved.flags, ...(moved.language === 'c' ? STRICT_C : [])];
+  const { ms, failure, tree } = await timeJob(ctx, includes, { compiler: job.compiler, unit: { ...moved, flags } });
+  removeQuietly(copy);
+  return { ms, isSpared: !failure && !tree.has(header) && !tree.has(join(copy, header)) };
+}
+
+/** Tries the files that read a header without it, the quickest first, for as long as the budget lasts. */
+export async function tryRemoving(
+  ctx: Context<unknown>,
+  includes: Includes,
+  header: HeaderCost,
+  times: ParseTimes,
+  budgetMs: number,
+): Promise<Removal> {
+  const removal: Removal = { header, tried: 0, spared: [], spentMs: 0 };
+  const isItsOwnSource = ({ unit }: Timed) => parse(unit.file).name === parse(header.file).name;
+  const trials = header.jobs
+    .filter(({ tree }) => includes.lostWithout(tree, header.file).length > 0)
+    .map((job) => ({ job, predictedMs: savingIn(includes, job, header.file, times) }))
+    .sort(
+      (a, b) =>
+        +isItsOwnSource(a.job) - +isItsOwnSource(b.job) || a.job.ms - a.predictedMs - (b.job.ms - b.predictedMs),
+    );
+  for (const { job, predictedMs } of trials) {
+    if (removal.spentMs + job.ms - predictedMs > budgetMs) continue;
+    ctx.progress(`Compiling ${job.unit.file} without ${header.file}`);
+    const { ms, isSpared } = await timeWithout(ctx, includes, job, header.file);
+    removal.tried++;
+    removal.spentMs += ms;
+    if (isSpared) removal.spared.push({ job, predictedMs, savedMs: job.ms - ms });
+  }
+  return removal;
+}
