@@ -30,7 +30,10 @@ function verdictOn(analysis: string, symbol: string): Remark[] {
   const [made, ...notes] = messages.filter(({ kind }) => kind === 'optimized');
   if (made?.message.includes('vectorized')) {
     const reasons = notes.map(({ message }) => ({ message }));
-    return [{ kind: 'done', pass: 'vect', message: made.message, vectorized: true, reasons, symbol, ...made.place }];
+    const inOrder = messages.some(({ message }) => message.startsWith('using an in-order')) || undefined;
+    return [
+      { kind: 'done', pass: 'vect', message: made.message, vectorized: true, inOrder, reasons, symbol, ...made.place },
+    ];
   }
   const refusal = messages.find(({ message }) => message === "couldn't vectorize loop");
   if (!refusal) return [];

@@ -23,6 +23,14 @@ function textOf(message: unknown): string {
   return pieces.join('').trim().split('\n')[0] ?? '';
 }
 
+/** A success reads "callee into caller", and a failure "caller -> callee". */
+function calleeOf(message: unknown, isDone: boolean): string | undefined {
+  const names = listOf(message).flatMap(({ symtab_node: node }) =>
+    typeof node === 'string' ? node.replace(/\/\d+$/, '') : [],
+  );
+  return names.length === 2 ? names[isDone ? 0 : 1] : undefined;
+}
+
 /** The successes and failures in the JSON of `-fsave-optimization-record`, but for the loop vectoriser's. */
 export function parseRecords(json: unknown): Remark[] {
   const [, passes, records] = Array.isArray(json) ? json : [];
@@ -37,6 +45,7 @@ export function parseRecords(json: unknown): Remark[] {
         kind: record.kind === 'success' ? 'done' : 'missed',
         pass,
         message,
+        callee: /inline/.test(pass) ? calleeOf(record.message, record.kind === 'success') : undefined,
         symbol: typeof record.function === 'string' ? record.function.replace(/^\*/, '') : undefined,
         file: typeof file === 'string' ? file : undefined,
         line: Number(line) || undefined,

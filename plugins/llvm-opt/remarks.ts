@@ -26,9 +26,9 @@ function remarkOf(document: string): Remark[] {
   const fields = STATISTICS.test(document) ? undefined : readDocument(document.slice(end + 1));
   if (typeof fields?.Pass !== 'string') return [];
   const place = isObject(fields.DebugLoc) ? fields.DebugLoc : {};
-  const pieces = (Array.isArray(fields.Args) ? fields.Args : [])
-    .filter(isObject)
-    .map((piece) => Object.values(piece)[0]);
+  const parts = (Array.isArray(fields.Args) ? fields.Args : []).filter(isObject);
+  const pieces = parts.map((piece) => Object.values(piece)[0]);
+  const callee = parts.find((piece) => piece.Callee)?.Callee;
   const message = pieces.filter((piece) => typeof piece === 'string').join('');
   if (fields.Pass === 'regalloc' && !/spill|reload/.test(message)) return [];
   return [
@@ -37,6 +37,7 @@ function remarkOf(document: string): Remark[] {
       // A loop with a pragma reports under no name.
       pass: fields.Pass || 'loop-vectorize',
       message: message.replace(/\s+/g, ' ').trim(),
+      callee: /inline/.test(fields.Pass) && typeof callee === 'string' ? callee : undefined,
       symbol: typeof fields.Function === 'string' ? fields.Function : undefined,
       file: typeof place.File === 'string' ? place.File : undefined,
       line: Number(place.Line) || undefined,

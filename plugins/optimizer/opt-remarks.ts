@@ -3,8 +3,8 @@ import { dirname, resolve } from 'node:path';
 import { BUILDS, type Context, defineTool, pageArguments, pageFields, pageOf, type Terminal, z } from 'ce-kit/plugin';
 import {
   DEMANGLER,
+  isLibraryFile,
   isSameFile,
-  type LoopObstacle,
   levelOf,
   noSuchFunction,
   originOf,
@@ -15,27 +15,16 @@ import {
   sourceArguments,
   sourceNameOf,
 } from 'ce-kit/toolchain';
-import { displayPath, isInside } from '../../src/util/paths.ts';
+import { isInside } from '../../src/util/paths.ts';
 import { counted } from '../../src/util/wording.ts';
-import { ADVICE } from './remarks/advice.ts';
+import { type Call, callSchema, callsOn, describeCall } from './remarks/calls.ts';
+import { isHeldBack, loopKey, tryRemedies } from './remarks/remedies.ts';
 import { aboutLine, inReadingOrder, withCounts } from './remarks/select.ts';
+import { adviceOn, describeLoops, forReader, kindSchema, linesOf, remarkSchema, type Shown } from './remarks/shown.ts';
 import { supportOf } from './support.ts';
 
-const kindSchema = z.enum(['done', 'missed', 'analysis']);
-const remarkSchema = z.object({
-  kind: kindSchema,
-  pass: z.string(),
-  message: z.string(),
-  vectorized: z.boolean().optional().describe('Set on the verdict on a loop'),
-  cause: z.enum(Object.keys(ADVICE) as LoopObstacle[]).optional(),
-  reasons: z.array(z.string()).optional(),
-  function: z.string().optional(),
-  file: z.string().optional(),
-  line: z.int().optional(),
-  column: z.int().optional(),
-  count: z.int().optional().describe('Times it was made, if more than once'),
-});
-type Shown = z.output<typeof remarkSchema>;
+const STANDARD = /^(std|__gnu_cxx|core|alloc)::/;
+const PROVES: Record<string, Shown['cause']> = { 'no-aliasing': 'aliasing', reassociation: 'float_order' };
 
 /** The remarks made while compiling a function, and those that name it, as an inliner's do. */
 async function inFunction(ctx: Context<unknown>, subject: Subject, remarks: Remark[], wanted: string) {
@@ -56,88 +45,100 @@ function isUsersOwn({ host }: Context<unknown>, { project, units: [unit] }: Prog
   return file === undefined || folders.some((folder) => folder !== '/' && isInside(file, folder));
 }
 
-async function forReader(ctx: Context<unknown>, remarks: (Remark & { count?: number })[]): Promise<Shown[]> {
-  const demangler = await ctx.use(DEMANGLER);
-  const names = await demangler.demangle(
-    remarks.flatMap(({ symbol = '', message }) => [symbol, ...demangler.mangledIn(message)]),
+/** In the standard library's code, or on inlining one of its functions. A verdict on a loop is always the user's concern. */
+async function aboutLibrary(ctx: Context<unknown>, remarks: Remark[]): Promise<Set<Remark>> {
+  const names = await (await ctx.use(DEMANGLER)).demangle(remarks.flatMap(({ callee }) => callee ?? []));
+  const isStandard = (symbol: string) => STANDARD.test(sourceNameOf(names.get(symbol) ?? symbol));
+  return new Set(
+    remarks.filter(
+      ({ vectorized, file = '', callee }) =>
+        vectorized === undefined && (isLibraryFile(file) || (callee && isStandard(callee))),
+    ),
   );
-  return remarks.map(({ symbol, reasons = [], ...remark }) => ({
-    ...remark,
-    message: demangler.withNames(remark.message, names),
-    reasons: reasons.map(({ message, line }) => (line && line !== remark.line ? `line ${line}: ${message}` : message)),
-    function: symbol && (names.get(symbol) ?? symbol),
-    file: remark.file && displayPath(remark.file, ctx.host.cwd),
-  }));
 }
 
-function linesOf(remark: Shown, paint: (text: string) => string = String): string {
-  const { file, line, kind, pass, message, cause, count, reasons = [] } = remark;
-  const where = remark.function ? ` in ${sourceNameOf(remark.function)}` : '';
-  const head = `${file ? `${file}:${line ?? 0}: ` : ''}${paint(kind)} [${pass}]${where}: ${message}${cause ? ` (${cause})` : ''}`;
-  return [count ? `${head} (${count} times)` : head, ...reasons.map((reason) => `    ${reason}`)].join('\n');
-}
-
-function adviceOn(remarks: Shown[]): string[] {
-  return Object.entries(ADVICE).flatMap(([cause, advice]) => {
-    const places = new Set(
-      remarks.filter((remark) => remark.cause === cause).map(({ file, line }) => `${file}:${line}`),
-    );
-    return places.size > 0 ? `${[...places].slice(0, 6).join(', ')}: the loop stays scalar because ${advice}.` : [];
-  });
+/** The experiment outranks the compiler's own wording, which may blame an operation where aliasing is the cause. */
+function withRemedies(shown: Shown, unblockedBy: Shown['unblockedBy']): Shown {
+  const proven = unblockedBy?.flatMap(({ remedy }) => remedy.split(' + ')).flatMap((name) => PROVES[name] ?? [])[0];
+  const isVague = shown.cause === 'unsupported' || shown.cause === 'dependence' || shown.cause === 'trip_count';
+  return { ...shown, unblockedBy, cause: isVague && proven ? proven : shown.cause };
 }
 
 export const optRemarks = defineTool({
   name: 'opt_remarks',
   description:
-    'Show optimisations done and missed, with reasons: why a loop stayed scalar, why a call was not inlined.',
+    'Use to learn why a loop stayed scalar or a call was not inlined: optimisations done and missed, with reasons. It tries the usual remedies on each scalar loop, and says which really vectorise it.',
   annotations: BUILDS,
   inputSchema: z.object({
     ...sourceArguments,
     function: z.string().optional().describe('Name or file:line'),
-    line: z.int().min(1).optional(),
-    kind: kindSchema.optional(),
-    pass: z.string().optional().describe('Part of a name'),
+    line: z.int().min(1).optional().describe('Only this line and its loops, with what became of each call on it'),
+    kind: kindSchema.optional().describe('Only remarks of this kind'),
+    pass: z.string().optional().describe("Part of a pass's name"),
+    remedies: z.boolean().default(true).describe('Try remedies on scalar loops, which takes several more compilations'),
+    library: z.boolean().default(false).describe('Also list remarks about the standard library'),
     ...pageArguments(40),
   }),
-  resultSchema: z.object({ remarks: z.array(remarkSchema), ...pageFields }),
-  render: ({ remarks }, terminal: Terminal) =>
-    remarks.map((remark) => linesOf(remark, remark.kind === 'done' ? terminal.green : terminal.yellow)).join('\n'),
+  resultSchema: z.object({ calls: z.array(callSchema).optional(), remarks: z.array(remarkSchema), ...pageFields }),
+  render: ({ calls = [], remarks }, terminal: Terminal) =>
+    [
+      ...calls.map((call) => terminal.bold(describeCall(call))),
+      ...remarks.map((remark) => linesOf(remark, remark.kind === 'done' ? terminal.green : terminal.yellow)),
+    ].join('\n'),
   async run(input, ctx) {
     const programs = await ctx.use(PROGRAMS);
     const { program, subject, build } = await programs.resolveSubject(input);
     const { unit } = subject;
     const made = await (await supportOf(ctx, subject.compiler, 'remarks'))(subject);
-    const all = made.map((remark) => ({ ...remark, file: remark.file && resolve(unit.directory, remark.file) }));
+    const all: Remark[] = made.map((remark) => ({
+      ...remark,
+      file: remark.file && resolve(unit.directory, remark.file),
+    }));
 
-    let chosen = input.function === undefined ? all.filter((remark) => isUsersOwn(ctx, program, remark)) : all;
-    const inLibraries = all.length - chosen.length;
-    if (input.function !== undefined) chosen = (await inFunction(ctx, subject, all, input.function)) as typeof all;
+    const isWhole = input.function !== undefined || input.library;
+    let chosen = isWhole ? all : all.filter((remark) => isUsersOwn(ctx, program, remark));
+    const elsewhere = input.line === undefined ? all.length - chosen.length : 0;
+    if (input.function !== undefined) chosen = await inFunction(ctx, subject, all, input.function);
+    let calls: Call[] | undefined;
     if (input.line !== undefined) {
-      const inFile = chosen.filter(({ file }) => file !== undefined && isSameFile(file, unit.file));
-      chosen = aboutLine(inFile, input.line, readFileSync(unit.file, 'utf8').split(/\r?\n/));
+      const source = readFileSync(unit.file, 'utf8').split(/\r?\n/);
+      chosen = aboutLine(
+        chosen.filter(({ file }) => file !== undefined && isSameFile(file, unit.file)),
+        input.line,
+        source,
+      );
+      calls = await callsOn(ctx, subject, input.line, source[input.line - 1] ?? '', chosen);
     }
-    const wanted = chosen.filter(
+    const matching = chosen.filter(
       ({ kind, pass }) => (input.kind ?? kind) === kind && pass.toLowerCase().includes(input.pass?.toLowerCase() ?? ''),
     );
-    const shown = await forReader(ctx, inReadingOrder(withCounts(wanted)));
+    const folded = input.library ? new Set() : await aboutLibrary(ctx, matching);
+    const wanted = inReadingOrder(withCounts(matching.filter((remark) => !folded.has(remark))));
+
+    const loops = input.remedies ? pageOf(wanted, input).items.filter(isHeldBack) : [];
+    const verdicts = all.filter(({ vectorized }) => vectorized !== undefined);
+    const remedies = await tryRemedies(ctx, subject, loops, verdicts);
+    const shown = (await forReader(ctx, wanted)).map((remark, index) => {
+      const loop = wanted[index] as Remark;
+      return isHeldBack(loop) ? withRemedies(remark, remedies.get(loopKey(loop))) : remark;
+    });
     ctx.saveView('remarks', shown.map((remark) => `${linesOf(remark)}\n`).join(''));
 
     const { items, ...page } = pageOf(shown, input);
-    const loops = shown.filter(({ vectorized }) => vectorized !== undefined);
-    const scalar = loops.filter(({ vectorized }) => !vectorized);
-    const causes = scalar.length > 0 ? ` (${[...new Set(scalar.map(({ cause }) => cause))].join(', ')})` : '';
-    const onLoops = `; ${counted(loops.length - scalar.length, 'loop')} vectorized, ${scalar.length} left scalar${causes}`;
     const silent = `No loop has a verdict. The vectoriser may be off at ${levelOf(unit.flags)}, and it never sees a loop that was unrolled, replaced or removed.`;
+    const leftOut = elsewhere + folded.size;
     return {
-      summary: `${counted(shown.length, 'remark')} from ${build}${loops.length > 0 ? onLoops : ''}.`,
+      summary: `${counted(shown.length, 'remark')} from ${build}${describeLoops(shown)}.`,
       targetTriple: subject.compiler.target,
       inferred: adviceOn(items),
-      limitations: chosen.some(({ vectorized }) => vectorized !== undefined) ? [] : [silent],
+      limitations: calls?.length || chosen.some(({ vectorized }) => vectorized !== undefined) ? [] : [silent],
       coverage:
-        inLibraries > 0 && input.line === undefined
-          ? [`${counted(inLibraries, 'remark')} on code in other folders' headers left out; "function" includes them.`]
+        leftOut > 0
+          ? [
+              `${counted(leftOut, 'remark')} about the standard library or other folders' headers folded; "library" lists them.`,
+            ]
           : [],
-      result: { remarks: items, ...page },
+      result: { calls, remarks: items, ...page },
     };
   },
 });

@@ -61,6 +61,10 @@ export interface Remark {
   message: string;
   /** Set on the vectoriser's verdict on a loop. */
   vectorized?: boolean;
+  /** Vectorised, but its floating-point sum is still added one element at a time. */
+  inOrder?: boolean;
+  /** The symbol or name of the function that an inliner's remark is about. */
+  callee?: string;
   /** What kept that loop scalar. */
   cause?: LoopObstacle;
   /** The details, in the compiler's words. */

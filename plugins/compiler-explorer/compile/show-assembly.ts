@@ -14,7 +14,9 @@ import {
   parsePlace,
   type SourceLine,
   sourceNameOf,
+  splitInstruction,
 } from 'ce-kit/toolchain';
+import { reachable } from '../../../src/util/collections.ts';
 import { isFile } from '../../../src/util/signature.ts';
 import { decodeText } from '../../../src/util/text.ts';
 import { counted } from '../../../src/util/wording.ts';
@@ -86,19 +88,67 @@ function findInlined(listing: Listing, plain: Listing, wanted: string): Shown {
   return { what: `no code for ${wanted}: ${fate}`, functions: [], inlinedInto };
 }
 
-/** The wanted functions, or what became of them. */
-async function select(ctx: Context<unknown>, listing: Listing, wanted: string, showing: Showing) {
+/** The functions that a wanted name is only another name for, as with an alias attribute or a constructor's two symbols. */
+async function behindAliases(ctx: Context<unknown>, listing: Listing, wanted: string[]): Promise<AsmFunction[]> {
+  const [assembly, demangler] = await Promise.all([ctx.use(ASSEMBLY), ctx.use(DEMANGLER)]);
+  const aliasOf = (label: string) => listing.data.get(label)?.lines.find(({ kind }) => kind === 'alias');
+  const labels = [...listing.data.keys()].filter(aliasOf);
+  const aliases = await demangler.named(
+    labels.map((label) => ({ label, symbol: listing.machO ? label.replace(/^_/, '') : label })),
+  );
+  const chosen = wanted.flatMap((name) => chooseFunctions(aliases, name)).map(({ label }) => label);
+  const targets = reachable(chosen, (label) => {
+    const line = aliasOf(label);
+    return line ? assembly.namesIn(line) : [];
+  });
+  return listing.functions.filter(({ label }) => targets.has(label) || targets.has(originOf(label)));
+}
+
+/** A function that was merged with an identical one may be left as a single jump to it. */
+function jumpTargetOf(listing: Listing, { lines }: AsmFunction): AsmFunction | undefined {
+  const [only, second] = lines.filter(({ kind, code }) => kind === 'instruction' && !/^(endbr|bti|hint)/.test(code));
+  const { mnemonic, operands } = splitInstruction(only?.code ?? '');
+  const label = operands.replace(/@.*/, '');
+  return !second && /^(jmpq?|b|j|tail)$/.test(mnemonic)
+    ? listing.functions.find((other) => other.label === label)
+    : undefined;
+}
+
+/** The wanted functions, or what became of them. `via` says how one that has no code of its own led to another. */
+async function select(
+  ctx: Context<unknown>,
+  listing: Listing,
+  wanted: string,
+  showing: Showing,
+): Promise<Shown | { chosen: AsmFunction[]; via?: string }> {
   const chosen = chooseFunctions(listing.functions, wanted);
   const line = parsePlace(wanted.trim())?.line;
-  if (chosen.some(({ places }) => line === undefined || places.some((place) => place.line === line))) return chosen;
+  if (chosen.some(({ places }) => line === undefined || places.some((place) => place.line === line))) {
+    const twins = chosen.flatMap((each) => jumpTargetOf(listing, each) ?? []).filter((twin) => !chosen.includes(twin));
+    const via = twins[0] && `${describeFunctions(chosen)} only jumps to ${describeFunctions(twins)}`;
+    return { chosen: [...new Set([...chosen, ...twins])], via };
+  }
+  const asAlias = (targets: AsmFunction[]) => ({
+    chosen: targets,
+    via: `${wanted} is an alias of ${describeFunctions(targets)}`,
+  });
+  const aliased = line === undefined ? await behindAliases(ctx, listing, [wanted]) : [];
+  if (aliased.length > 0) return asAlias(aliased);
   const assembly = await ctx.use(ASSEMBLY);
   // A line without code may lie in a function that is gone, whose neighbour must not be taken for it.
   const plain = assembly.parse(await showing.unoptimised());
   const demangler = await ctx.use(DEMANGLER);
   await demangler.nameFunctions(plain);
-  const meant = new Set(chooseFunctions(plain.functions, wanted).map(({ name }) => sourceNameOf(name)));
+  const originals = chooseFunctions(plain.functions, wanted);
+  const merged = await behindAliases(
+    ctx,
+    listing,
+    originals.map(({ symbol }) => symbol),
+  );
+  const meant = new Set(originals.map(({ name }) => sourceNameOf(name)));
   const confirmed = chosen.filter(({ name }) => meant.size === 0 || meant.has(sourceNameOf(name)));
-  return confirmed.length > 0 ? confirmed : findInlined(listing, plain, wanted);
+  if (confirmed.length > 0) return { chosen: confirmed };
+  return merged.length > 0 ? asAlias(merged) : findInlined(listing, plain, wanted);
 }
 
 function describeFunctions(chosen: AsmFunction[]): string {
@@ -141,11 +191,12 @@ export async function showAssembly(ctx: Context<unknown>, raw: string, showing: 
         : 'no code: a function that is static, inline or a template gets code only where something needs it';
     return { what, text, view: 'asm' };
   }
-  const chosen = await select(ctx, listing, wanted, showing);
-  if (!Array.isArray(chosen)) return chosen;
+  const selected = await select(ctx, listing, wanted, showing);
+  if (!('chosen' in selected)) return selected;
+  const { chosen, via } = selected;
   const part = assembly.filterFunctions(listing, chosen, filters);
   return {
-    what: `${countInstructions(part)} in ${describeFunctions(chosen)}`,
+    what: `${countInstructions(part)} in ${describeFunctions(chosen)}${via ? ` (${via})` : ''}`,
     text: readable(print(part)),
     functions: chosen.map(({ name }) => name),
   };

@@ -11,5 +11,5 @@ export const ADVICE: Record<LoopObstacle, string> = {
   control_flow: 'it branches or exits early, or holds other loops. Turn branches into selections',
   float_order: 'vectors would reorder floating-point operations. Allow that only if other rounding is acceptable',
   cost: "the compiler's cost model expects no gain. Try -O3, or name the processor with -march",
-  unsupported: 'the vectoriser cannot handle an operation or access in it on this target. The reasons name it',
+  unsupported: 'the vectoriser gave up on an operation or access in it. The reasons name it',
 };

@@ -1,4 +1,4 @@
-import type { Remark } from 'ce-kit/toolchain';
+import { originOf, type Remark } from 'ce-kit/toolchain';
 
 const indentOf = (line: string): number => line.replaceAll('\t', '        ').search(/\S/);
 
@@ -19,10 +19,11 @@ export function aboutLine<Item extends Remark>(remarks: Item[], line: number, so
   );
 }
 
-/** Compilers repeat a remark for each run of a pass and each copy of a loop. */
+/** Compilers repeat a remark for each run of a pass, each copy of a loop and each clone of a function. */
 export function withCounts<Item extends Remark>(remarks: Item[]): (Item & { count?: number })[] {
   const distinct = new Map<string, Item & { count?: number }>();
-  for (const remark of remarks) {
+  for (const made of remarks) {
+    const remark = { ...made, symbol: made.symbol && originOf(made.symbol) };
     const key = JSON.stringify(remark);
     const earlier = distinct.get(key);
     distinct.set(key, earlier ? { ...earlier, count: (earlier.count ?? 1) + 1 } : remark);
