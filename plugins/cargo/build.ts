@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { keyOf } from '../../src/util/signature.ts';
-import { loadState, saveState } from '../../src/util/store.ts';
 import { type Context, isFailure, toolFailure } from 'ce-kit/plugin';
 import type { BuildRequest, ProjectBuild, ProjectPlace, ProjectTarget } from 'ce-kit/toolchain';
+import { keyOf } from '../../src/util/signature.ts';
+import { loadState, saveState } from '../../src/util/store.ts';
 import { type Built, type Cargo, NotBuilt, openCargo } from './cargo.ts';
 import { profileArguments, profileOf } from './folders.ts';
 import type { Artifact } from './messages.ts';

@@ -32,7 +32,11 @@ const SYMBOLIZER = { names: ['llvm-symbolizer'], install: 'apt install llvm', ve
 /** A recipe's flags in rustc's spelling. One that only a C compiler knows is refused, since it would change nothing. */
 function rustcFlagsOf({ flags = [], linkFlags = [], compiler }: VariantRecipe): string[] {
   const refusal = (what: string) =>
-    toolFailure('UNAVAILABLE', `A Cargo project cannot be built with ${what}.`, "Give rustc's own, such as -C or --cfg.");
+    toolFailure(
+      'UNAVAILABLE',
+      `A Cargo project cannot be built with ${what}.`,
+      "Give rustc's own, such as -C or --cfg.",
+    );
   if (compiler && !compiler.drivers.rust) throw refusal(compiler.name);
   const own = joinedOptions(flags);
   return [...own, ...joinedOptions(linkFlags).filter((flag) => !own.includes(flag))].map((flag) => {
@@ -99,7 +103,11 @@ async function runnablesOf(ctx: Context<unknown>, cargo: Cargo, request: Workloa
     const runnables = testRunnables(plan, request);
     if (runnables.length > 0) return { runnables, artifacts, doubt: plan.warnings[0] };
     if (choosesTests)
-      throw toolFailure('NOT_FOUND', 'No enabled test of the project matches.', 'Check the selection, or give "target".');
+      throw toolFailure(
+        'NOT_FOUND',
+        'No enabled test of the project matches.',
+        'Check the selection, or give "target".',
+      );
   }
   const crate = programMeant(cargo, request.target);
   const { outcome, artifacts } = await buildTargets(cargo, [idOf(crate)]);
@@ -158,9 +166,14 @@ export async function openVariant(
     const { runnables, artifacts, doubt } = await runnablesOf(ctx, cargo, request, flags);
     // Rust's sanitizer libraries look for a symbolizer only under its plain name, and give bare addresses without one.
     const symbolizer = flags.some((flag) => flag.startsWith('-Zsanitizer')) && (await ctx.findBinary(SYMBOLIZER));
-    const env = symbolizer ? { ASAN_SYMBOLIZER_PATH: symbolizer.realPath, LSAN_SYMBOLIZER_PATH: symbolizer.realPath } : {};
+    const env = symbolizer
+      ? { ASAN_SYMBOLIZER_PATH: symbolizer.realPath, LSAN_SYMBOLIZER_PATH: symbolizer.realPath }
+      : {};
     return {
-      runnables: runnables.map(({ run, ...rest }: Runnable) => ({ ...rest, run: { ...run, env: { ...env, ...run.env } } })),
+      runnables: runnables.map(({ run, ...rest }: Runnable) => ({
+        ...rest,
+        run: { ...run, env: { ...env, ...run.env } },
+      })),
       ...{ artifacts, doubt, compiledFiles: artifacts.filter(({ fresh }) => !fresh).length },
     };
   }

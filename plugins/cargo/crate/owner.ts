@@ -23,7 +23,11 @@ export function candidatesFor(workspace: Workspace, file: string): Candidate[] {
   if (root) return [{ crate: root, asTests: false }];
   const depthOf = (folder: string) => (isInside(real, realPathOf(folder)) ? folder.length : 0);
   const crates = all
-    .map((crate) => ({ crate, depth: depthOf(dirname(crate.target.src_path)), order: ORDER.indexOf(kindOf(crate.target)) }))
+    .map((crate) => ({
+      crate,
+      depth: depthOf(dirname(crate.target.src_path)),
+      order: ORDER.indexOf(kindOf(crate.target)),
+    }))
     .filter(({ crate, depth, order }) => depth > 0 || (order < 2 && depthOf(folderOf(crate.owner)) > 0))
     .toSorted((a, b) => b.depth - a.depth || a.order - b.order);
   return [
@@ -33,7 +37,11 @@ export function candidatesFor(workspace: Workspace, file: string): Candidate[] {
 }
 
 /** Whether the compiler reads a file for this crate. Nothing when the crate is too broken for it to tell. */
-export async function reads(ctx: Context<unknown>, command: CompileCommand, file: string): Promise<boolean | undefined> {
+export async function reads(
+  ctx: Context<unknown>,
+  command: CompileCommand,
+  file: string,
+): Promise<boolean | undefined> {
   if (isSamePath(command.file, file)) return true;
   const [driver = '', ...flags] = command.argv;
   const list = join(ctx.scratch('modules'), 'read.d');

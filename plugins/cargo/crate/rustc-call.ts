@@ -27,7 +27,12 @@ export interface RustcCall {
  * Lets cargo build what the crate needs, and catches its call for the crate itself. That call is never carried out, so
  * it costs nothing and cargo makes it again the next time.
  */
-export async function catchCall(ctx: Context<unknown>, cargo: Cargo, crate: Crate, asTests: boolean): Promise<RustcCall> {
+export async function catchCall(
+  ctx: Context<unknown>,
+  cargo: Cargo,
+  crate: Crate,
+  asTests: boolean,
+): Promise<RustcCall> {
   const isUnitTests = asTests && ['lib', 'bin', 'example'].includes(kindOf(crate.target));
   const folder = ctx.scratch('call');
   const wrapper = writeScript(join(ctx.scratch('wrapper'), 'catch'), [
@@ -35,7 +40,9 @@ export async function catchCall(ctx: Context<unknown>, cargo: Cargo, crate: Crat
     'exec "$@"',
   ]);
   const env = { RUSTC_WRAPPER: wrapper, RUSTC_WORKSPACE_WRAPPER: '' };
-  const command = isUnitTests ? ['test', '--no-run', ...selectorOf(crate)] : ['rustc', ...selectorOf(crate), '--', MARK];
+  const command = isUnitTests
+    ? ['test', '--no-run', ...selectorOf(crate)]
+    : ['rustc', ...selectorOf(crate), '--', MARK];
   const { outcome } = await cargo.attempt(command, env);
   const [call] = callsIn(folder, { ...cargo.env, ...env });
   if (!call) throw new NotBuilt(outcome);

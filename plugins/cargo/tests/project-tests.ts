@@ -62,7 +62,10 @@ function chooser(ctx: Context<unknown>, selection: TestSelection) {
 export function stalenessOf(ctx: Context<unknown>, place: ProjectPlace): string | undefined {
   const record = storeOf(ctx, place).load();
   const changed = record && changedSince(record);
-  return changed && `${displayPath(changed, ctx.host.cwd)} has changed since the tests were listed. run_tests lists them again.`;
+  return (
+    changed &&
+    `${displayPath(changed, ctx.host.cwd)} has changed since the tests were listed. run_tests lists them again.`
+  );
 }
 
 export function listTests(ctx: Context<unknown>, place: ProjectPlace, selection: TestSelection): TestList {
@@ -94,7 +97,13 @@ export async function runTests(ctx: Context<unknown>, place: ProjectPlace, reque
     record = request.build ? await recordTestsAside(ctx, place) : requireRecord(ctx, place);
   } catch (error) {
     if (!(error instanceof NotBuilt)) throw error;
-    return { built, results: [], flaky: [], buildFailure: `The build failed: ${error.summary}`, failedBuild: error.build };
+    return {
+      built,
+      results: [],
+      flaky: [],
+      buildFailure: `The build failed: ${error.summary}`,
+      failedBuild: error.build,
+    };
   }
   const { plan } = record;
   const { tests, unknownNames } = choose(record);
