@@ -166,7 +166,7 @@ export async function openVariant(
     const { runnables, artifacts, doubt } = await runnablesOf(ctx, cargo, request, flags);
     // Rust's sanitizer libraries look for a symbolizer only under its plain name, and give bare addresses without one.
     const symbolizer = flags.some((flag) => flag.startsWith('-Zsanitizer')) && (await ctx.findBinary(SYMBOLIZER));
-    const env = symbolizer
+    const env: Record<string, string> = symbolizer
       ? { ASAN_SYMBOLIZER_PATH: symbolizer.realPath, LSAN_SYMBOLIZER_PATH: symbolizer.realPath }
       : {};
     return {

@@ -3,7 +3,6 @@ import { type Binary, type Context, type ExecOptions, type ExecResult, secondsLe
 import {
   type BuildRequest,
   DATABASE_NAME,
-  type Diagnostic,
   type ProjectBuild,
   type ProjectPlace,
   parseDiagnostics,
@@ -18,6 +17,9 @@ import { programOfBuild } from './model/binaries.ts';
 import { buildFactsOf } from './model/cache.ts';
 import { testConfiguration } from './model/model.ts';
 import { isUpToDate } from './model/reply.ts';
+import { impliedEnvironment } from './presets/apply.ts';
+import { stringsOf } from './presets/files.ts';
+import { presetNamed, presetsIfAny, presetsOf } from './presets/presets.ts';
 
 function plan(ctx: Context<unknown>, place: ProjectPlace, request: BuildRequest): Configuring {
   const { sourceDir, buildDir = join(sourceDir, 'build'), configuration, preset } = place;
@@ -51,12 +53,51 @@ function plan(ctx: Context<unknown>, place: ProjectPlace, request: BuildRequest)
   return { ...request, sourceDir, buildDir: recordedDir, isChosen, configuration, configurePreset: preset };
 }
 
+interface Building extends Pick<ExecOptions, 'env'> {
+  targets?: string[];
+  configuration?: string;
+  /** The last words of the command. */
+  more?: string[];
+}
+
+/** What the call's presets say of the place and of the build, under the call's own arguments. */
+function applyPresets(ctx: Context<unknown>, given: ProjectPlace, request: BuildRequest): [ProjectPlace, Building] {
+  const { buildPreset, targets } = request;
+  if (!buildPreset) {
+    // CMake itself tells best what is wrong with a configure preset.
+    const known = presetsIfAny(ctx, given.sourceDir).configure.find(({ name }) => name === given.preset);
+    return [
+      { ...given, buildDir: given.buildDir ?? known?.buildDir },
+      { targets, env: known?.environment },
+    ];
+  }
+  const preset = presetNamed(presetsOf(ctx, given.sourceDir), 'build', buildPreset);
+  const { configurePreset, fields, text } = preset;
+  if (given.preset && given.preset !== buildPreset && given.preset !== configurePreset)
+    throw toolFailure(
+      'INVALID_INPUT',
+      `The build preset ${buildPreset} belongs to ${configurePreset}.`,
+      'Leave configurePreset out.',
+    );
+  const words = (value: unknown) => stringsOf(value).map((word) => text(word) ?? word);
+  const native = words(fields.nativeToolOptions);
+  return [
+    { ...given, preset: configurePreset, buildDir: given.buildDir ?? preset.buildDir },
+    {
+      targets: targets ?? words(fields.targets),
+      configuration: text(fields.configuration),
+      env: preset.environment,
+      more: [...(fields.cleanFirst ? ['--clean-first'] : []), ...(native.length > 0 ? ['--', ...native] : [])],
+    },
+  ];
+}
+
 /** `cmake --build`, with progress. */
 export async function runBuild(
   ctx: Context<unknown>,
   cmake: Binary,
   buildDir: string,
-  { targets = [], configuration, env }: { targets?: string[]; configuration?: string } & Pick<ExecOptions, 'env'>,
+  { targets = [], configuration, env, more = [] }: Building,
 ): Promise<ExecResult> {
   const odd = targets.find((name) => name.startsWith('-'));
   if (odd) throw toolFailure('INVALID_INPUT', `"${odd}" is not a target.`, 'Give names of targets only.');
@@ -66,6 +107,7 @@ export async function runBuild(
     ...['--build', buildDir, '--parallel', String(jobs)],
     ...(isMulti ? ['--config', testConfiguration(buildDir, configuration) ?? ''] : []),
     ...(targets.length > 0 ? ['--target', ...targets] : []),
+    ...more,
   ];
   const pieces: Uint8Array[] = [];
   const onStdout = (piece: Uint8Array) => {
@@ -91,18 +133,17 @@ export function outcomeOfSteps(
   built?: ExecResult,
 ): ProjectBuild {
   const [configure, build] = [configured, built].map((step) => step && step.stdout + step.stderr);
-  const from = (folder: string) => (found: Diagnostic) => ({
-    ...found,
-    file: found.file && resolve(folder, found.file),
-  });
   const hasFailed = (step?: ExecResult) => step !== undefined && step.exitCode !== 0;
   return {
     buildDir,
     configured: configured !== undefined,
     failedStep: hasFailed(configured) ? 'configure' : hasFailed(built) ? 'build' : undefined,
     diagnostics: [
-      ...parseCMakeMessages(`${configure ?? ''}${build ?? ''}`).map(from(sourceDir)),
-      ...parseDiagnostics(build ?? '').map(from(buildDir)),
+      ...parseCMakeMessages(`${configure ?? ''}${build ?? ''}`).map((found) => ({
+        ...found,
+        file: found.file && resolve(sourceDir, found.file),
+      })),
+      ...parseDiagnostics(build ?? '', buildDir),
     ],
     logs: { configure, build },
   };
@@ -111,22 +152,31 @@ export function outcomeOfSteps(
 /** Configures and builds the owner's own build folder. */
 export async function buildInPlace(
   ctx: Context<unknown>,
-  place: ProjectPlace,
+  given: ProjectPlace,
   request: BuildRequest,
 ): Promise<ProjectBuild> {
+  const [place, building] = applyPresets(ctx, given, request);
   const wanted = plan(ctx, place, request);
-  return inTurn(wanted.buildDir, async () => {
-    const asksForChange = request.configureOnly || place.preset || request.variables || request.generator;
-    ctx.progress('configuring');
-    const configured = asksForChange || !isUpToDate(wanted.buildDir) ? await configure(ctx, wanted) : undefined;
-    const buildDir = configured?.buildDir ?? wanted.buildDir;
-    const goesOn = !request.configureOnly && (!configured || configured.process.exitCode === 0);
-    const built = goesOn
-      ? await runBuild(ctx, await programOfBuild(ctx, buildDir, 'cmake'), buildDir, wanted)
-      : undefined;
-    return {
-      ...outcomeOfSteps(wanted.sourceDir, buildDir, configured?.process, built),
-      sourceChanges: configured?.sourceChanges,
-    };
-  });
+  return inTurn(
+    wanted.buildDir,
+    async () => {
+      const asksForChange = request.configureOnly || place.preset || request.variables || request.generator;
+      ctx.progress('configuring');
+      const configured = asksForChange || !isUpToDate(wanted.buildDir) ? await configure(ctx, wanted) : undefined;
+      const buildDir = configured?.buildDir ?? wanted.buildDir;
+      const goesOn = !request.configureOnly && (!configured || configured.process.exitCode === 0);
+      const build = async () =>
+        runBuild(ctx, await programOfBuild(ctx, buildDir, 'cmake'), buildDir, {
+          ...building,
+          configuration: place.configuration ?? building.configuration,
+          env: building.env ?? impliedEnvironment(ctx, buildDir, 'build'),
+        });
+      const built = goesOn ? await build() : undefined;
+      return {
+        ...outcomeOfSteps(wanted.sourceDir, buildDir, configured?.process, built),
+        sourceChanges: configured?.sourceChanges,
+      };
+    },
+    ctx.signal,
+  );
 }

@@ -16,6 +16,7 @@ import { buildFactsOf } from './model/cache.ts';
 import { commandsOfTarget, databaseOf } from './model/commands.ts';
 import { type Model, modelOf, type Target } from './model/model.ts';
 import { findReply, replyFix, requireReply } from './model/reply.ts';
+import { impliedEnvironment } from './presets/apply.ts';
 import { CTEST_SERVICE } from './service.ts';
 
 interface Asking extends ProjectRequest {
@@ -46,7 +47,7 @@ async function programOf(asking: Asking, model: Model): Promise<ProgramChoice> {
     ? await (await ctx.use(CTEST_SERVICE)).testNamed(buildDir, configuration, asking.test, watch)
     : undefined;
   const target = test ? targetOfTest(model, test) : model.target(asking.target ?? '');
-  if (whole && target.type !== 'EXECUTABLE')
+  if (whole && target.type !== 'EXECUTABLE' && !asking.asLibrary)
     throw toolFailure(
       'INVALID_INPUT',
       `${target.name} is not an executable.`,
@@ -72,10 +73,11 @@ async function programOf(asking: Asking, model: Model): Promise<ProgramChoice> {
         `${target.name} has ${own.length} sources, and this is only ${first.file}. "file" chooses another.`,
       );
     const readable = [model.sourceDir, buildDir, ...(flat?.libraryFolders ?? [])];
+    const run = test?.runSettings(readable);
     return {
       commands: [file ? commandOfMember(first, file) : first, ...(whole ? all.filter((other) => other !== first) : [])],
       linkFlags: flat?.linkFlags ?? [],
-      run: test?.runSettings(readable) ?? { readable },
+      run: run ? { ...run, env: { ...impliedEnvironment(ctx, buildDir, 'test', watch), ...run.env } } : { readable },
       project: { ...chosen, sourceDir, test: asking.test },
     };
   }

@@ -7,8 +7,9 @@ import { buildInPlace } from './build.ts';
 import { buildModelOf } from './build-model.ts';
 import { buildFactsOf, CACHE_NAME, readCache } from './model/cache.ts';
 import { findReply, replyFix, stalenessNote } from './model/reply.ts';
+import { presetsIfAny } from './presets/presets.ts';
 import { programAround, programsOf } from './programs.ts';
-import { CTEST_SERVICE } from './service.ts';
+import { listTests, runTests } from './tests.ts';
 
 export interface Options {
   buildDirs?: string[];
@@ -31,8 +32,8 @@ function openProject(ctx: Context<unknown>, place: ProjectPlace): Project {
     commandsFix: () => (isFile(database) || findReply(buildDir) ? undefined : replyFix(buildDir)),
     programs: (request) => programsOf({ ...request, ctx, watch }, buildDir),
     programAround: (compilation, request) => programAround({ ...request, ctx, watch }, compilation),
-    tests: async (selection) => (await ctx.use(CTEST_SERVICE)).list(buildDir, configuration, selection),
-    runTests: async (request) => (await ctx.use(CTEST_SERVICE)).run(buildDir, configuration, request),
+    tests: (selection) => listTests(ctx, place, selection),
+    runTests: (request) => runTests(ctx, place, request),
     build: (request) => buildInPlace(ctx, place, request),
     variant: async (recipe) =>
       (await import('./variant/side-build.ts')).openVariant(ctx, project, configuration, recipe),
@@ -47,6 +48,8 @@ export const cmakeSystem = (ctx: Context<Options>): BuildSystem => ({
   buildMarks: [CACHE_NAME],
   partMarks: ['CTestTestfile.cmake'],
   buildDirs: (ctx.options.buildDirs ?? []).map((folder) => resolveTyped(ctx.host.configDir, folder)),
+  namedBuilds: (sourceDir, watch) =>
+    presetsIfAny(ctx, sourceDir, watch).configure.flatMap(({ buildDir }) => buildDir ?? []),
   describeBuild(buildDir, watch) {
     const { sourceDir, buildType, configurations } = buildFactsOf(buildDir, watch);
     return { sourceDir, configurations: buildType ? [buildType] : configurations };

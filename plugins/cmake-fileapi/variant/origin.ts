@@ -16,6 +16,7 @@ export function originOf(
   ctx: Context<unknown>,
   { sourceDir, buildDir }: Project,
   configuration: string | undefined,
+  optimised = false,
 ): Origin {
   if (buildDir) {
     const { buildType, configurations } = buildFactsOf(buildDir);
@@ -26,7 +27,7 @@ export function originOf(
       buildType: configuration ?? buildType ?? configurations[0] ?? '',
     };
   }
-  const buildType = configuration ?? 'Debug';
+  const buildType = configuration ?? (optimised ? 'Release' : 'Debug');
   ctx.noteLimitation(
     `No build folder of ${sourceDir} was found, so CMake's defaults and ${buildType} were used. Give buildDir for your own options.`,
   );

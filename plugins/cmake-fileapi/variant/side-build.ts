@@ -14,6 +14,7 @@ import {
 } from 'ce-kit/toolchain';
 import { isFile, keyOf, signatureOf } from '../../../src/util/signature.ts';
 import { removeQuietly, writeAtomically } from '../../../src/util/store.ts';
+import { inTurn } from '../../../src/util/turns.ts';
 import { outcomeOfSteps, runBuild } from '../build.ts';
 import { buildModelOf } from '../build-model.ts';
 import { NINJA } from '../configure.ts';
@@ -21,6 +22,7 @@ import { CMAKE } from '../model/binaries.ts';
 import { CACHE_NAME } from '../model/cache.ts';
 import { modelOf } from '../model/model.ts';
 import { QUERIES, QUERY_FOLDER, requireReply } from '../model/reply.ts';
+import { impliedEnvironment } from '../presets/apply.ts';
 import { CTEST_SERVICE } from '../service.ts';
 import { foldersNamedBy, type Origin, originOf } from './origin.ts';
 import { cacheScript, hookScript } from './scripts.ts';
@@ -54,7 +56,8 @@ class SideBuild {
   }
 
   get #env() {
-    return { ...this.#recipe.env, NINJA_STATUS: undefined, CLICOLOR_FORCE: undefined };
+    const preset = impliedEnvironment(this.#ctx, this.#origin.buildDir, 'build');
+    return { ...preset, ...this.#recipe.env, NINJA_STATUS: undefined, CLICOLOR_FORCE: undefined };
   }
 
   async #cmake(args: string[]): Promise<ExecResult> {
@@ -153,8 +156,10 @@ class SideBuild {
       const tests = await (await this.#ctx.use(CTEST_SERVICE)).workload(buildDir, request, this.#mustBuild);
       const folders = { readable: [sourceDir, ...foldersNamedBy(this.#origin)], writable: [buildDir] };
       const runnables = tests?.runnables ?? [await this.#target(request.target)];
+      const preset = tests && impliedEnvironment(this.#ctx, this.#origin.buildDir, 'test');
+      const completed = ({ run }: Runnable) => ({ ...run, ...folders, env: { ...preset, ...run.env } });
       return {
-        runnables: runnables.map((runnable) => ({ ...runnable, run: { ...runnable.run, ...folders } })),
+        runnables: runnables.map((runnable) => ({ ...runnable, run: completed(runnable) })),
         compiledFiles: this.#compiled,
         doubt: tests?.doubt,
       };
@@ -171,14 +176,14 @@ export async function openVariant(
   configuration: string | undefined,
   recipe: VariantRecipe,
 ): Promise<Variant> {
-  const origin = originOf(ctx, project, configuration);
+  const origin = originOf(ctx, project, configuration, recipe.optimised);
   const side = await (await ctx.use(PROJECT_FINDER)).sideFolder(project, recipe, origin.buildType);
   const build = new SideBuild(ctx, origin, recipe, side);
   return {
     buildDir: side.buildDir,
     sourceDir: side.sourceDir,
     ...buildModelOf(ctx, side.buildDir),
-    build: (targets) => build.build(targets),
-    workload: (request) => build.workload(request),
+    build: (targets) => inTurn(side.buildDir, () => build.build(targets), ctx.signal),
+    workload: (request) => inTurn(side.buildDir, () => build.workload(request), ctx.signal),
   };
 }
