@@ -39,10 +39,10 @@ function rustcFlagsOf({ flags = [], linkFlags = [], compiler }: VariantRecipe): 
     );
   if (compiler && !compiler.drivers.rust) throw refusal(compiler.name);
   const own = joinedOptions(flags);
-  return [...own, ...joinedOptions(linkFlags).filter((flag) => !own.includes(flag))].map((flag) => {
+  return [...own, ...joinedOptions(linkFlags).filter((flag) => !own.includes(flag))].flatMap((flag) => {
     const level = OPTIMISATION_LEVEL.exec(flag)?.[1];
     if (level !== undefined) return `-Copt-level=${LEVELS[level] ?? level}`;
-    if (flag === '-g') return '-Cdebuginfo=2';
+    if (flag === '-g') return ['-Cdebuginfo=2', '-Cstrip=none'];
     if (/^(-[CZLl]|--(cfg|codegen)=)/.test(flag)) return flag;
     throw refusal(flag);
   });

@@ -1,13 +1,16 @@
 import { type Context, defineTool, RUNS, z } from 'ce-kit/plugin';
 import { programArguments } from 'ce-kit/toolchain';
 import { isObject } from '../../src/util/text.ts';
+import type { Ready } from './built.ts';
 import { hasFailed, readPatterns } from './race/answers.ts';
-import { buildField, type Entrant, sampleOf } from './race/field.ts';
+import { buildField, type Entrant, isBuilt } from './race/field.ts';
 import { claimsOf, standingsOf, summaryOf, wrongRunOf } from './race/judge.ts';
+import { placesOf } from './race/places.ts';
 import { racePlot } from './race/plot.ts';
 import { Race } from './race/race.ts';
 import { renderRace } from './race/render.ts';
 import { machineFacts, type RaceResult, raceResultSchema } from './race/result.ts';
+import { sampleOf } from './race/sample.ts';
 import { ERROR_RATE } from './race/statistics.ts';
 import { listedVariant, readVariants } from './race/variants.ts';
 import { findStopwatch, runsElsewhere } from './stopwatch.ts';
@@ -76,16 +79,16 @@ function fromSnippets({ variants, repeats: _, ...rest }: Record<string, unknown>
 export const benchmark = defineTool({
   name: 'benchmark',
   description:
-    'Race variants of a program, target or test: faster, slower or same, with an interval. One whose output differs is rejected.',
+    'Race variants of a source, built program, target or test: faster, slower or same, with an interval. One whose output differs is rejected.',
   annotations: RUNS,
   aliases: [{ name: 'benchmark_variants', translate: fromSnippets }],
   inputSchema: z.object({
     ...programArguments,
     variants: z.array(listedVariant).min(1).max(8).optional().describe('Baseline first; {} is the working tree'),
     ignoreOutput: z.array(z.string()).max(100).optional().describe('Regexes of lines'),
-    budgetS: z.number().positive().optional(),
-    checks: z.int().min(0).default(CHECKS),
-    tolerance: z.number().min(0).default(0.02),
+    budgetS: z.number().positive().optional().describe('Seconds to spend on runs'),
+    checks: z.int().min(0).default(CHECKS).describe('Runs whose output is compared'),
+    tolerance: z.number().min(0).default(0.02).describe('A smaller difference counts as same'),
   }),
   resultSchema: raceResultSchema,
   render: renderRace,
@@ -96,7 +99,8 @@ export const benchmark = defineTool({
     if (baseline.failure)
       return { status: 'inconclusive', problem: true, summary: `The baseline does not build: ${baseline.failure}` };
 
-    const field = entrants.filter(({ failure }) => !failure);
+    const field = entrants.filter(isBuilt);
+    const masks = { ignored, places: placesOf(ctx.scratch(), field) };
     const stopwatch = field.some(({ program }) => runsElsewhere(program)) ? undefined : await findStopwatch(ctx);
     if (!stopwatch)
       ctx.noteLimitation(
@@ -115,7 +119,7 @@ export const benchmark = defineTool({
     };
     let reported = 0;
     const race: Race = new Race(field.length, rules, {
-      run: (lane, timed) => sampleOf(ctx, field[lane] as Entrant, { stopwatch, ignored }, timed),
+      run: (lane, timed) => sampleOf(ctx, field[lane] as Entrant & Ready, { stopwatch, masks }, timed),
       now: Date.now,
       random: Math.random,
       report(stage) {

@@ -69,14 +69,19 @@ export const profile = defineTool({
     ...programArguments,
     against: z.string().optional().describe('An earlier evidenceId'),
     explain: z.boolean().optional().describe("Add the hottest line's asm, remarks, llvm-mca"),
-    method: z.enum(['perf', 'callgrind']).optional(),
+    method: z.enum(['perf', 'callgrind']).optional().describe('Default: perf where it works'),
     ...pageArguments(10),
   }),
   resultSchema: profileResultSchema,
   render: renderProfile,
   async run(input, ctx) {
     const earlier = input.against === undefined ? undefined : readEarlier(ctx, input.against);
-    const { program, executable } = await resolveSubject(ctx, input);
+    const profiled = await resolveSubject(ctx, input);
+    if ('failure' in profiled) {
+      ctx.saveView('build.txt', profiled.log);
+      return { status: 'inconclusive', problem: true, summary: `Does not build: ${profiled.failure}` };
+    }
+    const { program, executable, folders, description = describeBuild(program) } = profiled;
     const profiler = await chooseProfiler(ctx, input.method ?? earlier?.method);
     if (earlier && earlier.method !== profiler.method)
       throw toolFailure(
@@ -123,9 +128,8 @@ export const profile = defineTool({
       difference: earlier && differenceOf(earlier, unfold(folded)),
       explanation: explained?.explanation,
     };
-    const subject = executable
-      ? basename(executable)
-      : `${program.project?.test ?? program.project?.target ?? basename(program.units[0].file)}, ${describeBuild(program)}`;
+    const name = input.test ?? program.project?.target ?? input.target ?? basename(program.units[0].file);
+    const subject = executable && !folders ? description : `${name}, ${description}`;
     const amount = `${recording.count} ${profiler.method === 'perf' ? `samples of ${measureOf(recording)}` : 'instructions (not time)'}`;
     ctx.saveView('flamegraph.svg', flameGraph(stacks, `${shortened(subject, 80)}: ${amount}`));
     ctx.saveView(FOLDED_VIEW, folded);

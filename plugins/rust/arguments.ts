@@ -10,6 +10,7 @@ import {
   targetOf,
 } from 'ce-kit/toolchain';
 import { compareVersions } from '../../src/util/versions.ts';
+import { isNightly } from './sanitizers.ts';
 
 const EMITS: Partial<Record<Output, string>> = {
   asm: 'asm',
@@ -65,7 +66,7 @@ export function rustcArguments(step: BuildStep): string[] {
     throw toolFailure('INVALID_INPUT', `rustc has no ${output} output.`, 'Ask for asm, ir, object or executable.');
   const isX86 = ['amd64', 'x86'].includes(instructionSetOf(targetOf(compiler.target, flags)));
   // A nightly that crashes leaves a report in the working folder, which is the user's, unless given another.
-  const reportsCrashes = /-(nightly|dev)/.test(compiler.name) && compareVersions(compiler.version, '1.83.0') >= 0;
+  const reportsCrashes = isNightly(compiler) && compareVersions(compiler.version, '1.83.0') >= 0;
   return [
     ...crateFlags(source, flags),
     ...crateType(step, source),

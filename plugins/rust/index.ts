@@ -6,6 +6,7 @@ import { rustcArguments } from './arguments.ts';
 import { crashSignature, parseRustDiagnostics } from './diagnostics.ts';
 import { emitIr } from './ir.ts';
 import { interpret } from './miri.ts';
+import { sanitizerSupport } from './sanitizers.ts';
 import { discoverRustc, identifyRustc } from './toolchains.ts';
 
 const INSTALL = 'rustup toolchain install stable, or apt install rustc';
@@ -22,6 +23,7 @@ function rustFamily(ctx: Context<unknown>): CompilerFamily {
     diagnostics: parseRustDiagnostics,
     crashSignature,
     emitIr,
+    ...sanitizerSupport,
     interpret: (subject) => interpret(ctx, subject),
   };
 }

@@ -79,8 +79,10 @@ export async function crateProgram(
 ): Promise<ProjectProgram | undefined> {
   const configuration = profileOf(request.configuration ?? 'release');
   const targetDir = sideFolderOf(ctx, sourceDir, 'crates');
+  // Line tables let a profile or a stack name the lines of the crates that it uses.
+  const env = { [`CARGO_PROFILE_${configuration.toUpperCase().replaceAll('-', '_')}_DEBUG`]: '1' };
   try {
-    const cargo = await openCargo(ctx, { sourceDir, targetDir, args: profileArguments(configuration) });
+    const cargo = await openCargo(ctx, { sourceDir, targetDir, env, args: profileArguments(configuration) });
     const { candidates, run }: { candidates: Candidate[]; run?: Partial<RunSettings> } = request.test
       ? await testProgram(ctx, cargo, sourceDir, request.test)
       : { candidates: candidatesOf(cargo, request, file) };

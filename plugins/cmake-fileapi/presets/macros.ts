@@ -36,14 +36,14 @@ export function expand(text: string, scope: Scope): string | undefined {
     let isBroken = false;
     let length = part.length;
     const expanded = part.replace(MACRO, (_, space: string, name: string) => {
-      const value = isBroken || left-- <= 0 ? undefined : valueOf(space, name, open);
+      const value = isBroken || left-- <= 0 ? undefined : macroValue(space, name, open);
       length += value?.length ?? 0;
       isBroken ||= value === undefined || length > MAX_LENGTH;
       return value ?? '';
     });
     return isBroken ? undefined : expanded;
   }
-  function valueOf(space: string, name: string, open: string[]): string | undefined {
+  function macroValue(space: string, name: string, open: string[]): string | undefined {
     if (space === '') return plainMacro(name, scope);
     if (space === 'vendor') return undefined;
     const own = space === 'env' ? scope.environment?.[name] : undefined;

@@ -1,11 +1,7 @@
-import { runInNewContext } from 'node:vm';
 import { messageOf, toolFailure } from 'ce-kit/plugin';
 import { behaviourOf, describeEnding, type Run } from 'ce-kit/toolchain';
 
-const MATCHING_MS = 5000;
 const QUOTED_LENGTH = 120;
-/** How GoogleTest reports its own durations. */
-const TEST_DURATION = /\(\d{1,12} ms( total)?\)/g;
 
 export function readPatterns(patterns: string[]): RegExp[] {
   try {
@@ -13,25 +9,6 @@ export function readPatterns(patterns: string[]): RegExp[] {
   } catch (error) {
     throw toolFailure('INVALID_INPUT', `ignoreOutput: ${messageOf(error)}.`, 'Give a regular expression.');
   }
-}
-
-function withoutLines(text: string, patterns: RegExp[]): string {
-  const matches = (line: string) => patterns.some((pattern) => pattern.test(Buffer.from(line, 'latin1').toString()));
-  const filter = () => text.split('\n').filter((line) => !matches(line));
-  try {
-    // Only a script's time limit can interrupt a regular expression.
-    return (runInNewContext('filter()', { filter }, { timeout: MATCHING_MS }) as string[]).join('\n');
-  } catch {
-    throw toolFailure('INVALID_INPUT', 'ignoreOutput takes too long to match.', 'Give a simpler regular expression.');
-  }
-}
-
-/** The run with the parts of its output that are not compared taken out. Latin-1 keeps every other byte as it was. */
-export function masked(run: Run, patterns: RegExp[]): Run {
-  const raw = Buffer.from(run.stdoutBytes).toString('latin1');
-  const kept = patterns.length > 0 ? withoutLines(raw, patterns) : raw;
-  const stdoutBytes = Buffer.from(run.passed === undefined ? kept : kept.replace(TEST_DURATION, '(ms)'), 'latin1');
-  return { ...run, stdoutBytes, stdout: stdoutBytes.toString() };
 }
 
 /** Unlike `behaviourOf`, this looks at a test's output too. */

@@ -1,5 +1,5 @@
 import type { Claims } from 'ce-kit/plugin';
-import { describeBuild, type Run } from 'ce-kit/toolchain';
+import type { Run } from 'ce-kit/toolchain';
 import { counted } from '../../../src/util/wording.ts';
 import { duration, percentOf, rounded } from '../figures.ts';
 import { answerOf, describeDifference, describeFailedRun, hasFailed } from './answers.ts';
@@ -9,6 +9,7 @@ import type { RaceResult, Standing } from './result.ts';
 import { median, spreadOf } from './statistics.ts';
 
 const NOISY_SPREAD = 0.05;
+const LARGE_OUTPUT_BYTES = 10e6;
 
 export function describeRatio({ ratio, interval }: Standing): string {
   if (ratio === undefined) return '';
@@ -71,8 +72,8 @@ function verdictOf(race: Race, field: Entrant[], index: number): Partial<Standin
 export function standingsOf(race: Race, entrants: Entrant[]): Standing[] {
   const field = entrants.filter(({ failure }) => !failure);
   return entrants.map((entrant, position) => {
-    const { name, program, failure } = entrant;
-    const identity = { name, build: describeBuild(program), baseline: position === 0 || undefined };
+    const { name, description, failure } = entrant;
+    const identity = { name, build: description, baseline: position === 0 || undefined };
     if (failure)
       return { ...identity, verdict: 'rejected', reason: `it does not build: ${failure}`, runs: 0, checkedRuns: 0 };
     const index = field.indexOf(entrant);
@@ -139,6 +140,10 @@ export function claimsOf(race: Race, entrants: Entrant[], result: RaceResult): P
       ),
     ],
     limitations: [
+      ...when(
+        baseline.printedBytes > LARGE_OUTPUT_BYTES,
+        `A run prints ${rounded(baseline.printedBytes / 1e6, 3)} MB, and its time includes passing that through a pipe.`,
+      ),
       ...when(isCompared, 'Standard error and files that the program writes are not compared.'),
       ...when(
         !tooShort && spreadMs > NOISY_SPREAD * medianMs,

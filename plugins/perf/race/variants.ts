@@ -3,7 +3,6 @@ import { type Context, didYouMean, toolFailure, z } from 'ce-kit/plugin';
 import {
   addFlags,
   languageOfFile,
-  PROGRAMS,
   type Program,
   type ProgramInput,
   type Programs,
@@ -12,7 +11,6 @@ import {
   REVISIONS,
 } from 'ce-kit/toolchain';
 import { resolveTyped } from '../../../src/util/paths.ts';
-import { resolveOptimised } from '../optimised.ts';
 
 const text = z.string().optional();
 const own = { name: text, revision: text, patch: text };
@@ -63,7 +61,7 @@ export function readVariants(given: Record<string, unknown>[]): Variant[] {
 }
 
 /** A variant's arguments replace the call's, but its flags go after the call's and its environment is added. */
-function merged(programs: Programs, shared: ProgramInput, variant: Variant): ProgramInput {
+export function merged(programs: Programs, shared: ProgramInput, variant: Variant): ProgramInput {
   const replacesSource = [variant.file, variant.source, variant.compileCommand].some((given) => given !== undefined);
   const language =
     variant.source === undefined ? shared.language : (shared.language ?? languageOfFile(shared.file ?? ''));
@@ -77,8 +75,13 @@ function merged(programs: Programs, shared: ProgramInput, variant: Variant): Pro
   };
 }
 
-export async function resolveVariant(ctx: Context<unknown>, shared: ProgramInput, variant: Variant): Promise<Program> {
-  const program = await resolveOptimised(ctx, merged(await ctx.use(PROGRAMS), shared, variant));
+/** A variant's program at its revision, with its patch. */
+export async function withChanges(
+  ctx: Context<unknown>,
+  program: Program,
+  shared: ProgramInput,
+  variant: Variant,
+): Promise<Program> {
   const { revision, patch } = variant;
   if ((revision || patch) && program.project)
     ctx.noteLimitation(
