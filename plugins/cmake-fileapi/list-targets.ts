@@ -1,11 +1,23 @@
-import { defineTool, didYouMean, pageArguments, pageFields, pageOf, READS, toolFailure, z } from 'ce-kit/plugin';
-import { projectArguments } from 'ce-kit/toolchain';
+import { basename } from 'node:path';
+import {
+  type Context,
+  defineTool,
+  didYouMean,
+  pageArguments,
+  pageFields,
+  pageOf,
+  READS,
+  toolFailure,
+  z,
+} from 'ce-kit/plugin';
+import { type Project, projectArguments } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../src/util/collections.ts';
 import { text, texts, toggle } from '../../src/util/optional-fields.ts';
 import { displayPath } from '../../src/util/paths.ts';
 import { matcherOf } from '../../src/util/patterns.ts';
 import { counted } from '../../src/util/wording.ts';
-import { openModel } from './open.ts';
+import { type Model, modelOf } from './model/model.ts';
+import { isForeign, openProject, replyOf } from './open.ts';
 
 const LIBRARIES = ['STATIC', 'SHARED', 'MODULE', 'OBJECT', 'INTERFACE', 'UNKNOWN'].map((kind) => `${kind}_LIBRARY`);
 const TYPES = ['EXECUTABLE', ...LIBRARIES, 'UTILITY'];
@@ -18,17 +30,64 @@ function typesMeant(word: string): string[] {
   throw toolFailure('INVALID_INPUT', `"${word}" is not a type of target.`, fix);
 }
 
+/** `details` cost more, so they are worked out for one page only. */
+interface Row {
+  name: string;
+  type: string;
+  imported?: boolean;
+  project: string;
+  directory: string;
+  details(): { artifacts?: string[]; sourceCount: number; languages?: string[] };
+}
+
+function rowsOf(model: Model): { configuration: string; rows: Row[] } {
+  const rows = model.targets().map((target): Row => {
+    const { name, type, project, raw } = target;
+    const artifacts = () => unlessEmpty(target.artifacts.map((path) => displayPath(path, model.buildDir)));
+    return {
+      ...{ name, type, imported: raw.imported, project, directory: raw.paths.source },
+      details: () => ({
+        artifacts: type === 'OBJECT_LIBRARY' ? undefined : artifacts(),
+        sourceCount: target.sources.length,
+        languages: unlessEmpty([...new Set(raw.compileGroups?.map(({ language }) => language))]),
+      }),
+    };
+  });
+  return { configuration: model.configuration.name, rows };
+}
+
+/** Another build system's targets, in CMake's terms. */
+async function foreignRows(ctx: Context<unknown>, project: Project, configuration = '') {
+  const { sourceDir, buildDir = sourceDir } = project;
+  const [targets, commands] = [await project.targets(), await project.commands()];
+  const staleness = project.staleness?.();
+  if (staleness) ctx.noteLimitation(staleness);
+  const rows = targets.map(
+    ({ name, type, artifacts }): Row => ({
+      name,
+      type: type === 'other' ? 'UTILITY' : type.toUpperCase().replace('-', '_'),
+      project: basename(sourceDir),
+      directory: '.',
+      details: () => ({
+        artifacts: unlessEmpty(artifacts.map((path) => displayPath(path, buildDir))),
+        sourceCount: commands.filter(({ target }) => target === name).length,
+      }),
+    }),
+  );
+  return { configuration, rows };
+}
+
 export const listTargets = defineTool({
   name: 'list_targets',
-  description: 'List CMake targets. Names match by text, glob or /regex/.',
+  description: "List a project's targets. Names match by text, glob or /regex/.",
   annotations: READS,
   positional: ['name'],
   inputSchema: z.object({
     ...projectArguments,
-    type: texts,
-    name: text,
-    project: text,
-    directory: text,
+    type: texts.describe('executable, library, static and so on'),
+    name: text.describe("The target's name"),
+    project: text.describe("Its project's name"),
+    directory: text.describe('Its source folder'),
     ...pageArguments(100),
   }),
   resultSchema: z.object({
@@ -48,32 +107,21 @@ export const listTargets = defineTool({
     ),
   }),
   async run(input, ctx) {
-    const model = await openModel(ctx, input);
+    const project = await openProject(ctx, input);
     const types = input.type?.length ? input.type.flatMap(typesMeant) : undefined;
+    const { configuration, rows } = isForeign(project)
+      ? await foreignRows(ctx, project, input.configuration)
+      : rowsOf(modelOf(replyOf(ctx, project), input.configuration));
     const [isName, isProject, isDirectory] = [
       matcherOf(input.name),
       matcherOf(input.project),
       matcherOf(input.directory),
     ];
-    const matching = model
-      .targets()
-      .filter(({ name, project, raw }) => isName(name) && isProject(project) && isDirectory(raw.paths.source))
-      .filter(({ type, raw }) => (types?.includes(type) ?? true) && (!raw.imported || input.name));
+    const matching = rows
+      .filter(({ name, project, directory }) => isName(name) && isProject(project) && isDirectory(directory))
+      .filter(({ type, imported }) => (types?.includes(type) ?? true) && (!imported || input.name));
     const { items, ...page } = pageOf(matching, input);
-    const targets = items.map(({ name, type, project, artifacts, sources, raw }) => ({
-      name,
-      type,
-      imported: raw.imported,
-      project,
-      directory: raw.paths.source,
-      artifacts:
-        type === 'OBJECT_LIBRARY' ? undefined : unlessEmpty(artifacts.map((path) => displayPath(path, model.buildDir))),
-      sourceCount: sources.length,
-      languages: unlessEmpty([...new Set(raw.compileGroups?.map(({ language }) => language))]),
-    }));
-    return {
-      summary: `${counted(page.total, 'target')}.`,
-      result: { ...page, configuration: model.configuration.name, targets },
-    };
+    const targets = items.map(({ details, ...row }) => ({ ...row, ...details() }));
+    return { summary: `${counted(page.total, 'target')}.`, result: { ...page, configuration, targets } };
   },
 });

@@ -7,6 +7,7 @@ import { buildInPlace } from './build.ts';
 import { buildModelOf } from './build-model.ts';
 import { buildFactsOf, CACHE_NAME, readCache } from './model/cache.ts';
 import { findReply, replyFix, stalenessNote } from './model/reply.ts';
+import { CMAKE_NAME } from './open.ts';
 import { presetsIfAny } from './presets/presets.ts';
 import { programAround, programsOf } from './programs.ts';
 import { listTests, runTests } from './tests.ts';
@@ -15,14 +16,12 @@ export interface Options {
   buildDirs?: string[];
 }
 
-const NAME = 'cmake';
-
 function openProject(ctx: Context<unknown>, place: ProjectPlace): Project {
   const { sourceDir, buildDir = join(sourceDir, 'build'), configuration, watch } = place;
   const cache = place.buildDir ? readCache(buildDir, watch) : undefined;
   const database = join(buildDir, DATABASE_NAME);
   const project: Project = {
-    buildSystem: NAME,
+    buildSystem: CMAKE_NAME,
     sourceDir,
     buildDir: place.buildDir,
     database: isFile(database) ? database : undefined,
@@ -42,7 +41,7 @@ function openProject(ctx: Context<unknown>, place: ProjectPlace): Project {
 }
 
 export const cmakeSystem = (ctx: Context<Options>): BuildSystem => ({
-  name: NAME,
+  name: CMAKE_NAME,
   rank: 10,
   sourceMarks: ['CMakeLists.txt'],
   buildMarks: [CACHE_NAME],
@@ -55,5 +54,5 @@ export const cmakeSystem = (ctx: Context<Options>): BuildSystem => ({
     return { sourceDir, configurations: buildType ? [buildType] : configurations };
   },
   open: (place) => openProject(ctx, place),
-  resolve: async (request, dependsOn) => (await ctx.use(PROJECT_FINDER)).resolve(request, dependsOn, NAME),
+  resolve: async (request, dependsOn) => (await ctx.use(PROJECT_FINDER)).resolve(request, dependsOn, CMAKE_NAME),
 });

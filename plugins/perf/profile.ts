@@ -10,9 +10,9 @@ import {
   type Program,
   programArguments,
 } from 'ce-kit/toolchain';
+import { rounded, shortened } from '../../src/util/figures.ts';
 import { displayPath, isInside, resolveTyped } from '../../src/util/paths.ts';
 import { isFile } from '../../src/util/signature.ts';
-import { rounded, shortened } from './figures.ts';
 import { claimsOf, measureOf, summaryOf, trustOf, wasCutShort } from './profile/claims.ts';
 import { differenceOf, FOLDED_VIEW, readEarlier } from './profile/difference.ts';
 import { explainLine } from './profile/explain.ts';

@@ -5,6 +5,7 @@ import { type Binary, type Context, type ExecResult, toolFailure } from 'ce-kit/
 import { DETECTORS, type Detection, groupOptions, type Program, type RunSettings } from 'ce-kit/toolchain';
 import { isFile, isFolder, keyOf } from '../../src/util/signature.ts';
 import { crateFlags, setsLevel } from './arguments.ts';
+import { crateFolders } from './crate-folders.ts';
 import { parseRustDiagnostics } from './diagnostics.ts';
 import { parseMiri } from './miri-report.ts';
 import { discoverRustc, toolIn } from './toolchains.ts';
@@ -99,10 +100,11 @@ async function onFile(ctx: Context<unknown>, miri: Miri, file: string, flags: st
 }
 
 async function onProject(ctx: Context<unknown>, miri: Miri, projectDir: string, run: RunSettings): Promise<Detection> {
-  const target = join(ctx.stateDir(), `miri-${keyOf(projectDir)}`);
-  const cargoHome = join(homedir(), '.cargo');
+  const target = join(ctx.stateDir(), 'variants', `miri-${keyOf(projectDir)}`);
+  const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
   const cargo = await toolIn(ctx, miri.bin, 'cargo');
   if (!cargo) return unavailable(`${miri.compiler} has no cargo`);
+  const { root, folders } = await crateFolders(projectDir);
   mkdirSync(target, { recursive: true });
   const result = await ctx.exec(cargo, ['miri', 'test', '--no-fail-fast', '--', ...run.args], {
     cwd: projectDir,
@@ -117,11 +119,14 @@ async function onProject(ctx: Context<unknown>, miri: Miri, projectDir: string, 
     },
     confine: {
       // Not all of cargo's home, which holds registry tokens.
-      readable: [dirname(miri.bin), miri.sysroot, projectDir, join(cargoHome, 'registry'), join(cargoHome, 'git')],
+      readable: [dirname(miri.bin), miri.sysroot, ...folders, join(cargoHome, 'registry'), join(cargoHome, 'git')],
+      // Cargo writes its lock file at the top of the workspace.
+      overlaid: [root],
       writable: [target],
+      unwatched: true,
     },
   });
-  const detection = await detectionOf(ctx, miri, result, projectDir);
+  const detection = await detectionOf(ctx, miri, result, root);
   if (detection.outcome !== 'clean' || /^running [1-9]\d* tests?$/m.test(result.stdout)) return detection;
   const error = /^error: (.*)/m.exec(result.stderr)?.[1];
   return { ...detection, outcome: 'incomplete', reason: `no test ran${error ? `: ${error}` : ''}` };

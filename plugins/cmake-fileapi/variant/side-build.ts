@@ -157,7 +157,12 @@ class SideBuild {
       const folders = { readable: [sourceDir, ...foldersNamedBy(this.#origin)], writable: [buildDir] };
       const runnables = tests?.runnables ?? [await this.#target(request.target)];
       const preset = tests && impliedEnvironment(this.#ctx, this.#origin.buildDir, 'test');
-      const completed = ({ run }: Runnable) => ({ ...run, ...folders, env: { ...preset, ...run.env } });
+      const completed = ({ run }: Runnable) => ({
+        ...run,
+        ...folders,
+        readable: [...(run.readable ?? []), ...folders.readable],
+        env: { ...preset, ...run.env },
+      });
       return {
         runnables: runnables.map((runnable) => ({ ...runnable, run: completed(runnable) })),
         compiledFiles: this.#compiled,

@@ -1,7 +1,7 @@
 import type { Claims } from 'ce-kit/plugin';
 import { describeEnding } from 'ce-kit/toolchain';
+import { duration, percentOf } from '../../../src/util/figures.ts';
 import { counted } from '../../../src/util/wording.ts';
-import { duration, percentOf } from '../figures.ts';
 import type { Profiler, Recording } from './profilers.ts';
 import { type ProfileResult, placeOf } from './result.ts';
 import { type Stack, totalOf } from './stacks.ts';

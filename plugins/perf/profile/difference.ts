@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import { percentOf } from '../figures.ts';
+import { percentOf } from '../../../src/util/figures.ts';
 import type { ProfileResult } from './result.ts';
 import { type Stack, totalOf, unfold } from './stacks.ts';
 

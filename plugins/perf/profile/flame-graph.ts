@@ -1,5 +1,5 @@
+import { percentOf, shortened } from '../../../src/util/figures.ts';
 import { CHARACTER_WIDTH, drawing, element, FAINT_INK, label, tooltip } from '../../../src/util/svg.ts';
-import { percentOf, shortened } from '../figures.ts';
 import type { Stack } from './stacks.ts';
 
 const [WIDTH, MARGIN, TOP, ROW] = [1200, 16, 60, 18];

@@ -1,4 +1,4 @@
-import { percentOf } from '../figures.ts';
+import { percentOf } from '../../../src/util/figures.ts';
 import type { Hotspot, Share } from './result.ts';
 import { type Frame, type Stack, Tally, totalOf } from './stacks.ts';
 

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { Terminal } from 'ce-kit/plugin';
 import { formatMissed } from 'ce-kit/toolchain';
-import { bar, duration, shortened } from '../figures.ts';
+import { bar, duration, shortened } from '../../../src/util/figures.ts';
 import type { ProfileResult } from './result.ts';
 
 const BAR_WIDTH = 16;

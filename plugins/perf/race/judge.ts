@@ -1,7 +1,7 @@
 import type { Claims } from 'ce-kit/plugin';
 import type { Run } from 'ce-kit/toolchain';
+import { duration, percentOf, rounded } from '../../../src/util/figures.ts';
 import { counted } from '../../../src/util/wording.ts';
-import { duration, percentOf, rounded } from '../figures.ts';
 import { answerOf, describeDifference, describeFailedRun, hasFailed } from './answers.ts';
 import type { Entrant } from './field.ts';
 import type { Lane, Race } from './race.ts';

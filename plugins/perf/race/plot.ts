@@ -1,6 +1,6 @@
+import { duration, shortened } from '../../../src/util/figures.ts';
 import { drawing, element, FAINT_INK, INK, label, tooltip } from '../../../src/util/svg.ts';
 import { counted } from '../../../src/util/wording.ts';
-import { duration, shortened } from '../figures.ts';
 import { describeRatio } from './judge.ts';
 import type { RaceResult, Standing } from './result.ts';
 

@@ -1,6 +1,6 @@
 import type { Terminal } from 'ce-kit/plugin';
+import { bar, duration, shortened } from '../../../src/util/figures.ts';
 import { counted } from '../../../src/util/wording.ts';
-import { bar, duration, shortened } from '../figures.ts';
 import { describeRatio } from './judge.ts';
 import type { RaceResult } from './result.ts';
 
