@@ -19,7 +19,7 @@ async function openProject(ctx: Context<unknown>, place: ProjectPlace): Promise<
     // Rust has no command for one file, and asking cargo for a crate's may run the project's programs.
     commands: async () => [],
     targets: async () => (await import('./build.ts')).recordedTargets(ctx, place),
-    tests: async (selection) => listTests(ctx, place, selection),
+    tests: (selection) => listTests(ctx, place, selection),
     runTests: (request) => runTests(ctx, place, request),
     build: async (request) => (await import('./build.ts')).buildInPlace(ctx, place, request),
     variant: async (recipe) => (await import('./variant.ts')).openVariant(ctx, project, place.configuration, recipe),

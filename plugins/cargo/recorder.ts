@@ -11,7 +11,8 @@ export interface Call {
   env: Record<string, string>;
 }
 
-const OF_THE_SHELL = /^(_|PWD|OLDPWD|SHLVL|CARGO_MAKEFLAGS|RUST_RECURSION_COUNT)$/;
+/** Set by the shell or by ce-kit, or good only while cargo runs. */
+const PASSING = /^(_|PWD|OLDPWD|SHLVL|TMPDIR|LC_\w+|LANG\w*|CARGO_MAKEFLAGS|RUST_RECURSION_COUNT)$/;
 
 /** Lines of sh that write the script's own call into `folder`. A repeated call takes the place of the earlier one. */
 export const recording = (folder: string, { withEnv }: { withEnv: boolean }): string =>
@@ -34,7 +35,7 @@ export function parseCall(text: string, given: Record<string, string | undefined
   return {
     cwd,
     args: rest.slice(0, Number(count)),
-    env: Object.fromEntries(variables.filter(([name, value]) => isCargos(name, value) && !OF_THE_SHELL.test(name))),
+    env: Object.fromEntries(variables.filter(([name, value]) => isCargos(name, value) && !PASSING.test(name))),
   };
 }
 

@@ -21,7 +21,7 @@ import { type Cargo, NotBuilt, openCargo } from './cargo.ts';
 import { profileArguments } from './folders.ts';
 import type { Artifact } from './messages.ts';
 import { callsIn, joinedOptions, recording, writeScript } from './recorder.ts';
-import { selector, testNamed, testsOf } from './tests/select.ts';
+import { selectTests, testNamed } from './tests/select.ts';
 import { type Plan, planTests, readableBy } from './tests/suites.ts';
 import { runSettingsOf } from './tests/verdicts.ts';
 import { type Crate, crateNamed, cratesOf, idOf, kindOf } from './workspace.ts';
@@ -69,9 +69,13 @@ function compilationsIn(calls: string, buildDir: string): Compilation[] {
 }
 
 /** Each test is run by itself, since a sanitizer ends the program at its first report. Examples have programs of their own. */
-function testRunnables(plan: Plan, { test, include }: WorkloadRequest): Runnable[] {
-  const enabled = () => selector({ include })(testsOf(plan)).tests.filter(({ ignored }) => !ignored);
-  const chosen = test === undefined ? enabled() : [testNamed(plan, test)];
+async function testRunnables(
+  ctx: Context<unknown>,
+  plan: Plan,
+  { test, include }: WorkloadRequest,
+): Promise<Runnable[]> {
+  const enabled = async () => (await selectTests(ctx, plan, { include })).tests.filter(({ ignored }) => !ignored);
+  const chosen = test === undefined ? await enabled() : [testNamed(plan, test)];
   return plan.suites.flatMap((suite) => {
     const own = chosen.filter((other) => other.suite === suite);
     const groups = suite.kind === 'doc' && own.length > 1 ? [own] : own.map((one) => [one]);
@@ -100,7 +104,7 @@ async function runnablesOf(ctx: Context<unknown>, cargo: Cargo, request: Workloa
   const choosesTests = request.test !== undefined || request.include !== undefined;
   if (choosesTests || !request.target) {
     const { plan, artifacts } = await planTests(ctx, cargo, flags);
-    const runnables = testRunnables(plan, request);
+    const runnables = await testRunnables(ctx, plan, request);
     if (runnables.length > 0) return { runnables, artifacts, doubt: plan.warnings[0] };
     if (choosesTests)
       throw toolFailure(

@@ -7,8 +7,8 @@ import { counted } from '../../../src/util/wording.ts';
 import { type Cargo, NotBuilt, openCargo } from '../cargo.ts';
 import { profileArguments, profileOf, sideFolderOf } from '../folders.ts';
 import { changedSince, recordStore, type TestRecord } from './record.ts';
-import { runRounds } from './run.ts';
-import { selector, type Test, testsOf } from './select.ts';
+import { runRounds, togetherName } from './run.ts';
+import { selectTests, testsOf } from './select.ts';
 import { planTests } from './suites.ts';
 
 const storeOf = (ctx: Context<unknown>, { sourceDir, configuration }: ProjectPlace) =>
@@ -42,21 +42,15 @@ function requireRecord(ctx: Context<unknown>, place: ProjectPlace): TestRecord {
   );
 }
 
-function chooser(ctx: Context<unknown>, selection: TestSelection) {
-  const select = selector(selection);
-  return ({ plan, failed }: TestRecord) => {
-    if (selection.changedSince) ctx.noteLimitation('With Cargo, changedSince leaves out no test.');
-    if (selection.rerunFailed && !failed?.length)
-      ctx.noteLimitation(failed ? 'No test failed in the last run.' : 'run_tests has not run here before.');
-    if (plan.leftOut.length > 0)
-      ctx.noteLimitation(
-        `As with "cargo test" in this folder, these members of the workspace are left out: ${plan.leftOut.join(', ')}. Give a member's folder as projectDir.`,
-      );
-    const { tests, unknownNames } = select(testsOf(plan));
-    const hasFailed = ({ name, suite }: Test) =>
-      failed?.some((other) => other === name || other.startsWith(`${suite.id} (`));
-    return { tests: selection.rerunFailed ? tests.filter(hasFailed) : tests, unknownNames };
-  };
+function choose(ctx: Context<unknown>, { plan, failed }: TestRecord, selection: TestSelection) {
+  if (selection.rerunFailed && !failed?.length)
+    ctx.noteLimitation(failed ? 'No test failed in the last run.' : 'run_tests has not run here before.');
+  if (plan.leftOut.length > 0)
+    ctx.noteLimitation(
+      `As with "cargo test" in this folder, these members of the workspace are left out: ${plan.leftOut.join(', ')}. Give a member's folder as projectDir.`,
+    );
+  const failedTogether = testsOf(plan).filter(({ suite }) => failed?.includes(togetherName(suite)));
+  return selectTests(ctx, plan, selection, [...(failed ?? []), ...failedTogether.map(({ name }) => name)]);
 }
 
 export function stalenessOf(ctx: Context<unknown>, place: ProjectPlace): string | undefined {
@@ -68,13 +62,17 @@ export function stalenessOf(ctx: Context<unknown>, place: ProjectPlace): string 
   );
 }
 
-export function listTests(ctx: Context<unknown>, place: ProjectPlace, selection: TestSelection): TestList {
+export async function listTests(
+  ctx: Context<unknown>,
+  place: ProjectPlace,
+  selection: TestSelection,
+): Promise<TestList> {
   const record = requireRecord(ctx, place);
-  const { tests, unknownNames } = chooser(ctx, selection)(record);
+  const { tests, unknownNames } = await choose(ctx, record, selection);
   const { warnings } = record.plan;
   return {
-    tests: tests.map(({ name, labels, ignored, suite }) => ({
-      ...{ name, labels, directory: suite.directory },
+    tests: tests.map(({ name, labels, ignored, directory }) => ({
+      ...{ name, labels, directory },
       disabled: ignored || undefined,
     })),
     ...{ unknownNames, warnings, isWhole: warnings.length === 0, configuration: profileOf(place.configuration) },
@@ -90,7 +88,6 @@ function subjectOf(ctx: Context<unknown>, record: TestRecord, isBuilt: boolean) 
 }
 
 export async function runTests(ctx: Context<unknown>, place: ProjectPlace, request: TestRunRequest): Promise<TestRun> {
-  const choose = chooser(ctx, request);
   const built = request.build ? ['all'] : [];
   let record: TestRecord;
   try {
@@ -106,11 +103,11 @@ export async function runTests(ctx: Context<unknown>, place: ProjectPlace, reque
     };
   }
   const { plan } = record;
-  const { tests, unknownNames } = choose(record);
+  const { tests, unknownNames } = await choose(ctx, record, request);
   const gone = tests.find(({ suite }) => !isFile(suite.program))?.suite.program;
   if (gone) throw toolFailure('NOT_FOUND', `${gone} is not there.`, 'Leave "build" on, and have rustdoc installed.');
 
-  const outcome = await inTurn(plan.targetDir, () => runRounds(ctx, plan, tests, request));
+  const outcome = await inTurn(plan.targetDir, () => runRounds(ctx, plan, tests, request), ctx.signal);
   const failed = outcome.results.filter((result) => result.outcome === 'failed').map(({ name }) => name);
   if (tests.length > 0) storeOf(ctx, place).save({ ...record, failed });
   return {

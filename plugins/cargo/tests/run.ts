@@ -1,5 +1,5 @@
 import { type Context, type ExecResult, secondsLeft } from 'ce-kit/plugin';
-import { describeEnding, type TestRun, type TestRunRequest } from 'ce-kit/toolchain';
+import { describeEnding, PROJECT_FINDER, type TestRun, type TestRunRequest } from 'ce-kit/toolchain';
 import type { Test } from './select.ts';
 import { type Plan, runSuite, type Suite } from './suites.ts';
 import { failuresOf, wordsFor } from './verdicts.ts';
@@ -18,6 +18,9 @@ const failed = (name: string, output: string, how: Partial<Verdict> = {}): Verdi
   ...how,
   output: output.trim().slice(-OUTPUT_BYTES),
 });
+
+/** For tests that each pass alone, and break their program when they share it. */
+export const togetherName = ({ id }: Suite): string => `${id} (its tests together)`;
 
 /** A run that ended with no report of its own. */
 function endedBadly(name: string, run: ExecResult): Verdict {
@@ -76,7 +79,7 @@ class Runner {
     for (const test of tests) alone.push(...(await this.run(suite, [test], true)));
     // The time limit is for one test, so many may well outlast it together.
     const isExplained = run.stoppedBy === 'timeout' || alone.some(({ outcome }) => outcome === 'failed');
-    return isExplained ? alone : [...alone, endedBadly(`${suite.id} (its tests together)`, run)];
+    return isExplained ? alone : [...alone, endedBadly(togetherName(suite), run)];
   }
 }
 
@@ -88,30 +91,25 @@ export async function runRounds(
   request: TestRunRequest,
 ): Promise<Outcome> {
   const runner = new Runner(ctx, plan, request);
-  const rounds = new Map<string, Verdict[]>();
-  for (let round = 0; round < request.repeat; round++)
+  async function round(): Promise<Verdict[]> {
+    const verdicts: Verdict[] = [];
     for (const [done, suite] of plan.suites.entries()) {
       const own = tests.filter((test) => test.suite === suite && !test.ignored);
       if (own.length === 0) continue;
       ctx.progress(`running ${suite.id}`, { done, total: plan.suites.length });
-      for (const [index, verdict] of (await runner.run(suite, own)).entries()) {
-        const key = `${suite.id} ${index}`;
-        rounds.set(key, [...(rounds.get(key) ?? []), verdict]);
-      }
+      verdicts.push(...(await runner.run(suite, own)));
     }
+    return verdicts;
+  }
+  const { results: all, flaky } = await (await ctx.use(PROJECT_FINDER)).inRounds(request.repeat, round);
   ctx.saveView('tests.log', runner.logs.join('\n'));
 
-  let outputs = 0;
-  const results = [...rounds.values()].map((verdicts): Verdict => {
-    const failures = verdicts.filter(({ outcome }) => outcome === 'failed');
-    const [first] = failures;
-    if (!first) return verdicts[0] as Verdict;
-    return { ...first, failedRuns: failures.length, output: outputs++ < OUTPUTS_SHOWN ? first.output : undefined };
-  });
+  const shown = new Set(all.filter(({ output }) => output).slice(0, OUTPUTS_SHOWN));
+  const results = all.map((verdict) => (shown.has(verdict) ? verdict : { ...verdict, output: undefined }));
   const ignored = tests.filter((test) => test.ignored);
   return {
     results: [...results, ...ignored.map(({ name }): Verdict => ({ name, status: 'notrun', outcome: 'disabled' }))],
-    flaky: results.filter(({ failedRuns }) => failedRuns && failedRuns < request.repeat).map(({ name }) => name),
+    flaky,
     refused: runner.refused,
   };
 }

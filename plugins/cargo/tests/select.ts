@@ -1,7 +1,6 @@
-import { didYouMean, messageOf, toolFailure } from 'ce-kit/plugin';
-import type { TestSelection } from 'ce-kit/toolchain';
+import { type Context, didYouMean, toolFailure } from 'ce-kit/plugin';
+import { PROJECT_FINDER, type TestSelection } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../../src/util/collections.ts';
-import { guardedRegex } from '../../../src/util/patterns.ts';
 import type { Plan, Suite } from './suites.ts';
 
 export interface Test {
@@ -11,6 +10,7 @@ export interface Test {
   ownName: string;
   ignored: boolean;
   labels: string[];
+  directory: string;
   suite: Suite;
 }
 
@@ -24,6 +24,7 @@ export function testsOf({ suites }: Plan): Test[] {
       ownName: name,
       ignored,
       labels: [suite.kind, suite.id],
+      directory: suite.directory,
       suite,
     })),
   );
@@ -32,32 +33,23 @@ export function testsOf({ suites }: Plan): Test[] {
 const answersTo = ({ ownName, suite }: Test, name: string): boolean =>
   name === ownName || name === `${suite.id} ${ownName}`;
 
-function regexOf(pattern: string): RegExp {
-  try {
-    return guardedRegex(pattern, '');
-  } catch (error) {
-    throw toolFailure('INVALID_INPUT', `Bad pattern: ${messageOf(error)}`, 'Give a regular expression.');
-  }
-}
-
-/** Reads a selection, so that one that is wrong costs no build. */
-export function selector(selection: TestSelection): (all: Test[]) => { tests: Test[]; unknownNames?: string[] } {
-  const { names = [], excludeNames = [] } = selection;
-  const [include, exclude] = [selection.include, selection.exclude].map((text) => (text ? regexOf(text) : undefined));
-  const [labels = [], excludeLabels = []] = [selection.labels, selection.excludeLabels].map((all) => all?.map(regexOf));
-  const hasAll = (test: Test, patterns: RegExp[]) =>
-    patterns.every((pattern) => test.labels.some((label) => pattern.test(label)));
-  const isChosen = (test: Test) =>
-    (include?.test(test.name) ?? true) &&
-    !exclude?.test(test.name) &&
-    hasAll(test, labels) &&
-    !(excludeLabels.length > 0 && hasAll(test, excludeLabels)) &&
-    (names.length === 0 || names.some((name) => answersTo(test, name))) &&
-    !excludeNames.some((name) => answersTo(test, name));
-  return (all) => ({
-    tests: all.filter(isChosen),
-    unknownNames: unlessEmpty([...names, ...excludeNames].filter((name) => !all.some((test) => answersTo(test, name)))),
-  });
+/** A name that several suites have means each of those tests. */
+export async function selectTests(
+  ctx: Context<unknown>,
+  plan: Plan,
+  selection: TestSelection,
+  failed?: string[],
+): Promise<{ tests: Test[]; unknownNames?: string[] }> {
+  const all = testsOf(plan);
+  const inFull = (names?: string[]) =>
+    names?.flatMap((name) => unlessEmpty(all.filter((test) => answersTo(test, name)).map((test) => test.name)) ?? name);
+  const { tests, unknownNames } = (await ctx.use(PROJECT_FINDER)).selectTests(
+    all,
+    { ...selection, names: inFull(selection.names), excludeNames: inFull(selection.excludeNames) },
+    failed,
+  );
+  const chosen = new Set(tests);
+  return { tests: all.filter((test) => chosen.has(test)), unknownNames };
 }
 
 export function testNamed(plan: Plan, name: string): Test {

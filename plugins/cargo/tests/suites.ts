@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { basename, join, relative, resolve, sep } from 'node:path';
+import { basename, delimiter, join, relative, resolve, sep } from 'node:path';
 import { type Context, type ExecOptions, type ExecResult, toolFailure } from 'ce-kit/plugin';
 import { describeEnding, runsHere } from 'ce-kit/toolchain';
 import type { Cargo } from '../cargo.ts';
@@ -58,7 +58,12 @@ export function runSuite(
     ...options,
     cwd: suite.cwd,
     env: { ...options.env, ...suite.env },
-    confine: { readable, overlaid: [root], writable: [targetDir] },
+    confine: {
+      readable,
+      overlaid: [root],
+      writable: [ctx.scratch('home'), targetDir],
+      unwatched: suite.kind === 'doc',
+    },
   });
 }
 
@@ -111,7 +116,7 @@ async function suiteOf(cargo: Cargo, call: Call, artifacts: Artifact[], docFlags
   );
   const common = {
     cwd: call.cwd,
-    env: { ...call.env, PATH: `${join(sysroot, 'bin')}:/usr/local/bin:/usr/bin:/bin` },
+    env: { ...call.env, PATH: [join(sysroot, 'bin'), process.env.PATH].join(delimiter) },
     crate: idOf(crate),
     owner: crate.owner.name,
     directory: relative(workspace.workspace_root, folderOf(crate.owner)) || '.',
