@@ -49,7 +49,7 @@ const PASSED_ON: [prefix: RegExp, harmless: RegExp][] = [
   ],
   [
     /^-mllvm[ =]/,
-    /^(?!.*(load|plugin|file|output|director|-dir|path|dot-|view-|=(dot-cfg|c?diff)|exec-on|-prefix))--?[\w-]+(=[\w,.+<>:-]*)?$|^\d+$/,
+    /^(?!.*(load|plugin|file|output|director|-dir|path|dot-|view-|=(dot-cfg|c?diff)|exec-on|test-changed|interactive|-prefix))--?[\w-]+(=[\w,.+<>:-]*)?$|^\d+$/,
   ],
   [/^(-Wp,|-Xpreprocessor )/, /^(-[DU].*|-fopenmp)$/],
   [

@@ -5,26 +5,27 @@ import { anyOf } from '../../../src/util/patterns.ts';
  * Those of dumps, reports, offloading and link-time partitions are missing on purpose.
  */
 const FEATURES = new Set(
-  `PIC PIE aapcs aarch64 abi access addrsig aggressive align aligned allow altivec analyzer ansi apple application approx
-  argument asan asm associative assume assumptions async asynchronous atomic auto autolink basic binutils bit blocks borland
-  bounds bracket branch btr builtin c c++ call caller canonical caret cf char8_t check checking code color combine comment
-  common complete complex concepts cond conserve constant constexpr contract contracts convergent coro coroutines coverage
-  cprop crossjumping cse cx cxx data dce debug declone declspec deduce default defer define delayed delete denormal
-  devirtualize diagnostics digraphs direct directives discard dollars double dse dwarf dwarf2 early elide eliminate emit
-  emulated enable enforce escaping exceptions excess exec expensive experimental ext extend extended extern fast fchar8_t
-  file fine finite fixed float fold for force forward fp freestanding friend function gcse global gnu gnu89 gnuc graphite
-  guess hardcfr harden hardened heinous hoist honor hosted ident if ignore immediate implement implicit indirect inhibit
-  init inline input instrument integrated ipa ira isolate ivopts jmc jump keep knr large late lax leading lifetime limit
-  live local loop lra macro malloc math max merge message min modulo move ms msc new non nonansi nonnull nothrow objc omit
-  openacc openmp operator optimize optional pack partial pascal patchable pcc peel peephole peephole2 permissive permitted
-  pic pie plan9 plt predictive prefetch preprocessed preserve pretty printf profile protect pseudo ptrauth random randomize
-  range raw reciprocal record ree reg register regmove relaxed rename reorder reroll rerun reschedule retain ropi rounding
-  rtlib rtti rwpi sanitize sched sched2 schedule section sel selective semantic separate short show shrink signaling signed
-  single sized sjlj seh skip slp simd speculatively spell split ssa sso stack standalone stdarg store strength strict strong
-  strub struct sync tabstop template thread threadsafe tls toplevel tracer track trampoline trampolines trap trapping trapv
-  tree trigraphs trivial unconstrained unique unit unreachable unroll unsafe unsigned unswitch unwind use var variable vec
-  veclib vect vectorize verbose version visibility vpt wasm wchar weak web whole wide working wrapv writable xl xray zero
-  zvector`.split(/\s+/),
+  `PIC PIE aapcs aarch64 abi access addrsig aggressive align aligned allocation allow altivec analyzer ansi apple
+  application approx argument asan asm associative assume assumptions async asynchronous atomic auto autolink basic
+  binutils bit blocks borland bounds bracket branch btr builtin c c++ call caller canonical caret cf char8_t check
+  checking code color combine comment common complete complex concepts cond conserve constant constexpr contract
+  contracts convergent coro coroutines coverage cprop crossjumping cse cx cxx data dce debug declone declspec deduce
+  default defer define delayed delete denormal devirtualize diagnostics digraphs direct directives discard dollars
+  double dse dwarf dwarf2 early elide eliminate emit emulated enable enforce escaping exceptions excess exec
+  expensive experimental ext extend extended extern fast file fine finite fixed float fold for force forward fp
+  freestanding friend function gcse global gnu gnu89 gnuc graphite guess hardcfr harden hardened heinous hoist honor
+  hosted ident if ignore immediate implement implicit indirect inhibit init inline input instrument integrated ipa
+  ira isolate ivopts jmc jump keep knr large late lax leading lifetime limit live local loop lra macro malloc math
+  max merge message min modulo move ms msc new non nonansi nonnull nothrow objc omit openacc openmp operator
+  optimize optional pack parse partial partition pascal patchable pcc peel peephole peephole2 permissive permitted
+  pic pie plan9 plt pointer predictive prefetch preprocessed preserve pretty printf profile protect pseudo ptrauth
+  random randomize range raw reciprocal record ree reg register regmove relaxed rename reorder reroll rerun
+  reschedule retain ropi rounding rtlib rtti rwpi safe sanitize sched sched2 schedule section seh sel selective
+  semantic separate short show shrink signaling signed simd single sized sjlj skip slp speculatively spell split ssa
+  sso stack standalone stdarg store strength strict strong strub struct sync tabstop template thread threadsafe tls
+  toplevel tracer track trampoline trampolines trap trapping trapv tree trigraphs trivial unconstrained unique unit
+  unreachable unroll unsafe unsigned unswitch unwind use var variable vec veclib vect vectorize verbose verify
+  version visibility vpt wasm wchar weak web whole wide working wrapv writable xl xray zero zvector`.split(/\s+/),
 );
 const FEATURE = /^-f(?:no-)?([^-=]+)[\w+.-]*(?:=[\w,+:.=*-]*)?$/;
 
@@ -49,6 +50,7 @@ const OTHERS = anyOf(
   /^-f(profile-(use|instr-use|sample-use|list|remapping-file|(filter|exclude)-files)|auto-profile|randomize-layout-seed-file)=/,
   /^-f(sanitize(-[a-z]+)?-(ignore|allow|black|white)list|module-(file|map-file|name)|prebuilt-module-path)=/,
   /^-f(no-)?(implicit-module(s|-maps)|modules(-(strict-)?decluse|-search-all|-local-submodule-visibility)?)$/,
+  /^-f(no-)?(compare-elim|embed-bitcode(-marker|=\w+)?)$/,
   // They say where the program writes its counts, and it runs in the sandbox.
   /^-fprofile-(generate|instr-generate|dir)=/,
   // The link.
@@ -57,7 +59,8 @@ const OTHERS = anyOf(
   /^-([uez]|rpath|(weak_)?framework|install_name|(compatibility|current)_version|undefined|exported_symbols_list|force_load) [^-]/,
   /^-u[\w$.]+$/,
   // The guard has rules of its own for what follows these, and refuses the rest.
-  /^(-W[alp],|-X(clang|linker|assembler|preprocessor)[ =]|-mllvm[ =]|--?specs[= ]|-B|--prefix=|--gcc-(toolchain|install-dir)=)/,
+  /^(-W[alp],|-X(clang|linker|assembler|preprocessor)[ =]|--?specs[= ]|-B|--prefix=|--gcc-(toolchain|install-dir)=)/,
+  /^-mllvm[ =]--?(?!.*(dump|export|import-jscop|show|log|trace|emit|write))([amt]san|hwasan|sanitizer|x86|aarch64|arm|riscv|amdgpu|wasm|enable|disable|force|inline|unroll|vectorize|loop|slp|align|instcombine|import|polly|regalloc)\b/,
   // rustc's.
   /^(--(edition|crate-type|crate-name|cfg|check-cfg|cap-lints)[= ]|-[AW] [\w:-]+$)/,
   /^-C ?(opt-level|debuginfo|debug-assertions|overflow-checks|panic|target-(cpu|feature)|codegen-units|metadata|embed-bitcode)=/,

@@ -113,7 +113,9 @@ export function screenOptions(
     }
     const isLibrary = !text.startsWith('-') && (isLink || splitLinkFlags(option).flags.length === 0);
     if (isLibrary || isKnownHarmless(option)) return [option];
-    return drop(option, SAYS_NOTHING_OF_THE_CODE.test(text) ? undefined : 'untrusted');
+    if (!SAYS_NOTHING_OF_THE_CODE.test(text)) return drop(option, 'untrusted');
+    ctx.noteLimitation(`Dropped from an untrusted project's command, with no effect on the code: ${text}.`);
+    return [];
   });
   // Taking a word out can pair the others anew.
   checkFlags(ctx.host, kept.flat(), origin, directory);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import { isFile, keyOf } from '../../../src/util/signature.ts';
@@ -30,10 +30,18 @@ function withoutCMakeHeader(ctx: Context<unknown>, option: string[], directory: 
   );
 }
 
-/**
- * The options with every forced include read as text. A compiler takes the precompiled file beside the first one in its
- * place, however stale, so an empty header goes first.
- */
+function isMadeByClang(path: string): boolean {
+  if (!isFile(path)) return false;
+  const [descriptor, start] = [openSync(path, 'r'), Buffer.alloc(4)];
+  try {
+    readSync(descriptor, start);
+  } finally {
+    closeSync(descriptor);
+  }
+  return start.toString() === 'CPCH';
+}
+
+/** The options with every forced include read as text. A compiler takes a precompiled file beside the first in its place. */
 export function withoutPrecompiling(
   ctx: Context<unknown>,
   options: string[][],
@@ -46,6 +54,8 @@ export function withoutPrecompiling(
   if (first === -1 || !isFile(header)) return flags;
   const beside = [`${header}.gch`, `${header}.pch`];
   read.push(...beside);
+  // Clang warns of such a file beside any forced include, so it must not see the header's name.
+  if (beside.some(isMadeByClang)) return flags.with(first + 1, keptFile(ctx, 'as-text.h', `#include "${header}"\n`));
   if (!beside.some((path) => existsSync(path))) return flags;
-  return flags.toSpliced(first, 0, '-include', keptFile(ctx, 'no-precompiled.h', '/* Empty. */\n'));
+  return flags.toSpliced(first, 0, '-include', keptFile(ctx, 'empty.h', '/* No precompiled header follows this. */\n'));
 }
