@@ -8,7 +8,9 @@ import { shellWord } from '../../../src/util/shell-words.ts';
 /** Says so when a file lies in a project that has no build yet, since it then gets none of the project's flags. */
 export async function noteUnrecorded(ctx: Context<unknown>, file: string, projectDir?: string): Promise<void> {
   const systems = (await ctx.provisions(PROJECTS)).map(({ provider }) => provider as Partial<BuildSystem>);
-  const marks = systems.flatMap(({ sourceMarks, readsOnly }) => (readsOnly ? [] : (sourceMarks ?? [])));
+  const marks = systems.flatMap(({ sourceMarks = [], buildMarks = [], readsOnly }) =>
+    readsOnly || buildMarks.length === 0 ? [] : sourceMarks,
+  );
   const markIn = (folder: string) => marks.find((name) => existsSync(join(folder, name)));
   const above = [...upwardFrom(dirname(file))];
   // Outside a repository, only the working folder says how far up the project may reach.

@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path';
 import { type Context, isFailure, messageOf, toolFailure } from 'ce-kit/plugin';
 import {
   type Compilation,
@@ -8,9 +9,11 @@ import {
   type ProjectRequest,
 } from 'ce-kit/toolchain';
 import { displayPath } from '../../../src/util/paths.ts';
+import { isFolder } from '../../../src/util/signature.ts';
 import { isSameName } from '../../../src/util/wording.ts';
 import { describeAlternatives } from './alternatives.ts';
 import { locateFile } from './choose.ts';
+import { openDatabase } from './database.ts';
 
 /** A project that was opened at a build folder. */
 export type OpenBuild = Project & { buildDir: string };
@@ -48,7 +51,7 @@ async function resolveTarget(
         throw toolFailure(
           'UNAVAILABLE',
           `${project.buildDir} says only how files are compiled, so its targets are not known.`,
-          'Ask about a file instead.',
+          'Give "file" instead, and the program\'s other sources as "extraFiles".',
         );
       choices.push(...(await project.programs(request)).map((choice) => ({ ...choice, project })));
     } catch (error) {
@@ -68,6 +71,19 @@ async function resolveTarget(
     if (isFailure(error, 'UNAVAILABLE')) ctx.noteLimitation(`Not considered: ${error.message}`);
   noteStaleness(ctx, best.project);
   return best.finish();
+}
+
+/** A database that was committed, or written in a container, names the same file in a checkout that is not here. */
+async function noteMoved(ctx: Context<unknown>, file: string, projects: OpenBuild[]): Promise<undefined> {
+  const ending = `/${basename(file)}`;
+  for (const { database } of projects) {
+    const index = database ? await openDatabase(database).catch(() => undefined) : undefined;
+    const place = index?.places.find((one) => one.file.endsWith(ending) && !isFolder(dirname(one.file)));
+    if (database && place)
+      ctx.noteLimitation(
+        `${displayPath(database, ctx.host.cwd)} has a command for ${place.file}, whose folder is not here, so it was written for another checkout. Delete it, and record this one's with "ce-kit build_project" or the tool that wrote it.`,
+      );
+  }
 }
 
 async function resolveFile(
@@ -101,7 +117,7 @@ async function resolveFile(
     );
   }
   const best = fastest(ctx, file, matching);
-  if (!best) return undefined;
+  if (!best) return noteMoved(ctx, file, projects);
   const { project, command, ...where } = best;
   noteStaleness(ctx, project);
   const whole = request.whole ? await project.programAround?.(best, request) : undefined;

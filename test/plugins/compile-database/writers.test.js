@@ -147,6 +147,15 @@ needs('gcc')('a folder that is gone is named, and forbids an all-clear where hea
   ]);
 });
 
+needs('gcc')('a database from another checkout is named as such', async () => {
+  const { file } = checkout(PARTS, {
+    directory: '/nonexistent/build',
+    file: '/nonexistent/a.c',
+    command: 'gcc -c /nonexistent/a.c',
+  });
+  expect(notes(await compile({ file }))).toContain('written for another checkout');
+});
+
 const MODULES = {
   'm.cppm': 'export module m;\nexport inline constexpr int n = 42;\nexport int twice(int x) { return 2 * x; }\n',
   'a.cpp': 'import m;\nint f() { return n; }\n',
