@@ -69,7 +69,7 @@ export async function fileByFileVariant(
       throw toolFailure(
         'UNAVAILABLE',
         'A compile database does not say how its files are linked or tested, so the project cannot be run whole.',
-        'Give "file" and "extraFiles".',
+        'Give "file" and "extraFiles", or "buildCommand" and "testCommand" in place of "buildDir".',
       );
     },
   };
