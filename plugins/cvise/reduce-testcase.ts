@@ -102,7 +102,7 @@ async function reduce(
   const [main, ...others] = subject.program.units;
   const file = ctx.saveView(`reduced${EXTENSIONS[main.language][0]}`, Buffer.from(best, BYTES));
   const sizes = `from ${describeSize(sizeOf(subject.text))} to ${describeSize(sizeOf(best))}`;
-  const linked = subject.kind === 'miscompile' && others.length > 0;
+  const linked = (subject.kind === 'miscompile' || subject.kind === 'runtime') && others.length > 0;
   return {
     summary: `${finished ? 'Reduced' : 'Stopped early, having reduced'} ${basename(main.file)} ${sizes}; it still ${test.shows}.`,
     result: { ...keep(best), finished, reducers, testsRun: judge.testsRun, file, script: ctx.saveView(SCRIPT, script) },
@@ -118,16 +118,25 @@ async function reduce(
 export const reduceTestcase = defineTool({
   name: 'reduce_testcase',
   description:
-    'Shrink a program while it keeps its miscompile, compiler crash, diagnostic or assembly, and gains no undefined behaviour.',
+    'Shrink a program while it keeps its own crash or sanitizer finding, or a miscompile, a compiler crash, hang or wrong rejection, a diagnostic or assembly.',
   annotations: RUNS,
   inputSchema: z.object({
     ...programArguments,
     ...referenceArguments,
     ...suspectFileArgument,
-    kind: z.enum(KINDS).optional(),
-    pattern: z.string().max(2000).optional().describe('Regex'),
-    script: z.string().optional().describe('Exits 0 to keep'),
-    reducer: z.enum(['auto', 'builtin', 'cvise', 'creduce', 'llvm-reduce']).default('auto'),
+    kind: z
+      .enum(KINDS)
+      .optional()
+      .describe("runtime is the program's own fault; crash, hang and memory are the compiler's")
+      .meta({ 'x-spellings': { compiler_hang: 'hang', 'compiler-hang': 'hang', rejects_valid: 'rejects-valid' } }),
+    compileTimeoutS: z.number().positive().default(5).describe('For hang: what counts as one'),
+    compileMemoryMb: z.int().min(64).default(1024).describe('For memory: what counts as too much'),
+    pattern: z.string().max(2000).optional().describe('A regex, for diagnostic, assembly or crash'),
+    script: z.string().optional().describe('Path of an executable file that exits with 0 to keep a candidate'),
+    reducer: z
+      .enum(['auto', 'builtin', 'cvise', 'creduce', 'llvm-reduce'])
+      .default('auto')
+      .describe('auto: the built-in one, then C-Vise if it is there'),
   }),
   resultSchema,
   async run(input, ctx) {

@@ -87,7 +87,7 @@ export class Reduction {
       text,
       {
         width: this.ctx.host.limits.jobs,
-        needsMain: kind === 'miscompile',
+        needsMain: kind === 'miscompile' || kind === 'runtime',
         accepts: (candidate, signal) => this.#acceptsInTime(judge, candidate, signal),
         async confirm(texts) {
           const index = await judge.latestSound(texts);

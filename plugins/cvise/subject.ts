@@ -1,18 +1,42 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { type Context, toolFailure } from 'ce-kit/plugin';
-import { EXTENSIONS, mapUnits, type PairInput, PROGRAMS, type Program, type Unit } from 'ce-kit/toolchain';
+import {
+  EXTENSIONS,
+  lineageOf,
+  mapUnits,
+  type Pair,
+  type PairInput,
+  PROGRAMS,
+  type Program,
+  portProgram,
+  REGISTRY,
+  type Unit,
+} from 'ce-kit/toolchain';
 import { mapInParallel } from '../../src/util/parallel.ts';
 import { isInside } from '../../src/util/paths.ts';
 import type { Refusal, Test, Trial } from './checks/check.ts';
 import { crashTest, patternTest } from './checks/compile-time.ts';
 import { miscompileTest } from './checks/miscompile.ts';
+import { rejectionTest } from './checks/rejection.ts';
+import { type Bounds, runawayTest } from './checks/runaway.ts';
+import { runtimeTest } from './checks/runtime.ts';
 import { scriptTest } from './checks/user-script.ts';
 import { BYTES } from './judge.ts';
 
-export const KINDS = ['miscompile', 'crash', 'diagnostic', 'assembly', 'script'] as const;
+export const KINDS = [
+  'miscompile',
+  'crash',
+  'diagnostic',
+  'assembly',
+  'script',
+  'runtime',
+  'hang',
+  'memory',
+  'rejects-valid',
+] as const;
 export type Kind = (typeof KINDS)[number];
-type Request = PairInput & { kind?: Kind; pattern?: string; script?: string };
+type Request = PairInput & Bounds & { kind?: Kind; pattern?: string; script?: string };
 
 /** What is to be reduced, and how its test is learnt from a text that shows the bug. */
 export interface Reducible {
@@ -68,8 +92,28 @@ function checkRequest({ kind, pattern, script }: Request): void {
     );
   if ((kind === 'diagnostic' || kind === 'assembly') && !pattern)
     throw invalid(`Kind "${kind}" needs "pattern".`, 'Give a regular expression.');
-  if (pattern !== undefined && (!kind || kind === 'miscompile' || kind === 'script'))
+  if (pattern !== undefined && kind !== 'diagnostic' && kind !== 'assembly' && kind !== 'crash')
     throw invalid('"pattern" needs a kind that uses it.', 'Give "kind": diagnostic, assembly or crash.');
+}
+
+/** For a fault of the compiler's own run. Unless the call names a good build, wrongly rejected code goes to another family. */
+async function compileTimePair(ctx: Context<unknown>, request: Request): Promise<Pair> {
+  const { suspect, reference } = await (await ctx.use(PROGRAMS)).resolvePair(request);
+  const { referenceOptions, referenceCompiler, referenceBuildDir, referenceConfiguration } = request;
+  const isNamed = [referenceOptions, referenceCompiler, referenceBuildDir, referenceConfiguration].some(
+    (given) => given !== undefined,
+  );
+  const lineages =
+    request.kind === 'rejects-valid' && !isNamed
+      ? await (await ctx.use(REGISTRY)).nativeByLineage(suspect.units[0].language)
+      : [];
+  const other = lineages
+    .flatMap(([newest]) => newest ?? [])
+    .find((compiler) => lineageOf(compiler) !== lineageOf(suspect.compiler));
+  return {
+    suspect: findingOwnHeaders(ctx, suspect),
+    reference: findingOwnHeaders(ctx, other ? portProgram(suspect, other, 'meaning') : reference),
+  };
 }
 
 export async function resolveSubject(ctx: Context<unknown>, request: Request): Promise<Reducible> {
@@ -83,6 +127,17 @@ export async function resolveSubject(ctx: Context<unknown>, request: Request): P
     if (crashing) return crashSubject(ctx, crashing);
     const pair = { suspect: findingOwnHeaders(ctx, suspect), reference: findingOwnHeaders(ctx, reference) };
     return subjectOf('miscompile', pair.suspect, (original) => miscompileTest(ctx, pair, original));
+  }
+
+  if (kind === 'runtime') {
+    const program = findingOwnHeaders(ctx, await programs.resolve(request, { whole: true }));
+    return subjectOf(kind, program, (original) => runtimeTest(ctx, program, original));
+  }
+  if (kind === 'hang' || kind === 'memory' || kind === 'rejects-valid') {
+    const pair = await compileTimePair(ctx, request);
+    return subjectOf(kind, pair.suspect, (original) =>
+      kind === 'rejects-valid' ? rejectionTest(ctx, pair, original) : runawayTest(ctx, pair, original, kind, request),
+    );
   }
 
   const given = request.suspectFile

@@ -77,10 +77,7 @@ async function withoutDebugger(
     const { earned, answer } = ctx.allClear({
       summary: `It does not fail: it ${run.passed ? 'passed the test' : describeEnding(run)}, under ${session.debugger} and without it.`,
       subject: [{ holds: `${basename(subject.path)} ran with the arguments and input given` }],
-      reach: [
-        { holds: 'both runs reached their end' },
-        Boolean(run.refused) && { lacks: `the sandbox refused it something: ${run.refused}` },
-      ],
+      reach: [{ holds: 'both runs reached their end' }, run.refused !== undefined && { lacks: run.refused }],
       channel: [{ holds: 'the debugger would have stopped at a fatal signal' }],
     });
     const limitations = ['A fault that does no visible harm, or shows only now and then, is not seen.'];
@@ -161,7 +158,7 @@ export const explainFailure = defineTool({
     const fix = !location && frames?.some(({ address }) => address) ? NO_LINES : undefined;
     return {
       status: refused ? 'inconclusive' : 'ok',
-      summary: `${refused ? `Inconclusive (reach): the sandbox may have caused this: ${refused}. ` : ''}${summarise(explanation)}`,
+      summary: `${refused ? `Inconclusive (reach): ${refused}, which may be the cause. ` : ''}${summarise(explanation)}`,
       problem: !refused,
       result: { ...explanation, fix, output, debugger: session.debugger },
       unknowns:

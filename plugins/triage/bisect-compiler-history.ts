@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
 import { type Answer, type Context, defineTool, isFailure, RUNS, toolFailure, z } from 'ce-kit/plugin';
 import { PROGRAMS, type Program, programArguments, REGISTRY, REVISIONS, withCompiler } from 'ce-kit/toolchain';
+import { commandsOf } from '../../src/util/command-chain.ts';
 import { isInside, resolveTyped } from '../../src/util/paths.ts';
 import { statOf } from '../../src/util/signature.ts';
 import { counted } from '../../src/util/wording.ts';
-import { borrowRepository, buildCommit, type Checkout, commandsOf } from './history/checkout.ts';
+import { borrowRepository, buildCommit, type Checkout } from './history/checkout.ts';
 import { searchHistory } from './history/search.ts';
 import { describeOutcome, type Observation, runAgain } from './lab/outcome.ts';
 import { findDeviation } from './lab/stability.ts';
@@ -33,7 +34,7 @@ const short = (commit: string): string => commit.slice(0, 12);
 /** The test's outcome with the compiler of a commit, or why that commit has no compiler. */
 async function testCommit(ctx: Context<unknown>, input: Input, checkout: Checkout, program: Program, commit: string) {
   ctx.progress(`building ${short(commit)}`);
-  const failure = await buildCommit(ctx, checkout, commit, commandsOf(input.buildCommand));
+  const failure = await buildCommit(ctx, checkout, commit, commandsOf(input.buildCommand, 'buildCommand'));
   if (failure) return failure;
   const programs = await ctx.use(PROGRAMS);
   const registry = await ctx.use(REGISTRY);
@@ -112,7 +113,7 @@ export const bisectCompilerHistory = defineTool({
   inputSchema,
   resultSchema,
   async run(input, ctx): Promise<Answer<Result>> {
-    commandsOf(input.buildCommand);
+    commandsOf(input.buildCommand, 'buildCommand');
     const programs = await ctx.use(PROGRAMS);
     const program = await programs.resolve(input, { whole: true, defaultFlags: ['-O2'] });
     const { root, good, bad, change } = await findEnds(ctx, input);

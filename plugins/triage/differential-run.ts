@@ -2,6 +2,7 @@ import { type Context, defineTool, RUNS, toolFailure, z } from 'ce-kit/plugin';
 import {
   atLevel,
   describeBuild,
+  describeFailure,
   lineageOf,
   OPTIMISATION_LEVEL,
   PROGRAMS,
@@ -10,10 +11,15 @@ import {
   programArguments,
   REGISTRY,
 } from 'ce-kit/toolchain';
-import { counted } from '../../src/util/wording.ts';
+import { COMPILED, compileOnly, judgeCompiles } from './differential/compile-only.ts';
+import { judgeRuns } from './differential/runs.ts';
+import { readStandard, spellingFor, withStandard } from './differential/standards.ts';
+import { type Trial, VERDICTS } from './differential/trial.ts';
 import { compilersFor } from './lab/compilers.ts';
 import { type Observation, observe, outcomeSchema, publishOutcome, transcriptOf } from './lab/outcome.ts';
 import { findDeviation } from './lab/stability.ts';
+
+const USUAL_LEVELS = ['-O0', '-O2', '-O3'];
 
 const inputSchema = z.object({
   ...programArguments,
@@ -22,23 +28,32 @@ const inputSchema = z.object({
     .array(z.string())
     .min(1)
     .max(12)
-    .default(['-O0', '-O2', '-O3'])
+    .default(USUAL_LEVELS)
+    .describe('When nothing is run, the default comes to -O0 alone')
     .meta({ 'x-aliases': ['levels'] }),
-  runs: z.int().min(1).max(100).default(2),
+  standards: z
+    .array(z.string())
+    .min(1)
+    .max(12)
+    .optional()
+    .describe('Each is tried with each compiler, as in c++17, c++20'),
+  execute: z.boolean().default(true).describe('False only compiles, to see which compilers take it'),
+  runs: z.int().min(1).max(100).default(2).describe('Of each build, to tell an unstable program'),
 });
 
 const resultSchema = z.object({
-  verdict: z.enum(['same', 'divergent', 'unstable', 'compiler_crash', 'not_compared']),
+  verdict: z.enum(VERDICTS),
   groups: z.array(outcomeSchema.extend({ builds: z.array(z.string()), view: z.string() })),
-  builds: z.array(z.object({ compiler: z.string(), level: z.string(), behaviour: z.string(), stable: z.boolean() })),
+  builds: z.array(
+    z.object({
+      compiler: z.string(),
+      level: z.string(),
+      standard: z.string().optional(),
+      behaviour: z.string(),
+      stable: z.boolean(),
+    }),
+  ),
 });
-type Verdict = z.output<typeof resultSchema>['verdict'];
-
-interface Trial {
-  level: string;
-  outcome: Observation;
-  stable: boolean;
-}
 
 function levelFlag(typed: string): string {
   const level = `-O${typed.trim().replace(/^-?O?/i, '')}`;
@@ -57,46 +72,22 @@ async function chooseCompilers(ctx: Context<unknown>, input: z.output<typeof inp
   return [...new Map(named.map((compiler) => [compiler.id, compiler])).values()];
 }
 
-function verdictOf(trials: Trial[]): Verdict {
-  if (trials.some(({ outcome }) => outcome.build.crash)) return 'compiler_crash';
-  const ran = trials.filter(({ outcome }) => outcome.run);
-  // Miscompiled code often varies from run to run, so the unoptimised builds speak for the program where there are any.
-  const unoptimised = ran.filter(({ level }) => level === '-O0');
-  const unstable =
-    unoptimised.length > 0 ? unoptimised.some(({ stable }) => !stable) : ran.every(({ stable }) => !stable);
-  if (ran.length > 0 && unstable) return 'unstable';
-  if (ran.length < 2) return 'not_compared';
-  const behaviours = new Set(ran.map(({ outcome }) => outcome.behaviour));
-  return behaviours.size === 1 && ran.every(({ stable }) => stable) ? 'same' : 'divergent';
-}
-
-function summarise(verdict: Verdict, trials: Trial[]): string {
-  const ran = trials.filter(({ outcome }) => outcome.run);
-  const unbuilt = ran.length < trials.length ? `; ${trials.length - ran.length} did not build` : '';
-  const names = (chosen: Trial[]) => chosen.map(({ outcome }) => describeBuild(outcome.program)).join(', ');
-  const ways = new Set(ran.map(({ outcome }) => outcome.behaviour)).size;
-  const varying = names(ran.filter(({ stable }) => !stable));
-  return {
-    same: `${ran.length === 2 ? names(ran).replace(', ', ' and ') : `All ${ran.length} builds that ran`} behave alike${unbuilt}.`,
-    divergent: `${counted(ran.length, 'build')} behave in ${counted(ways, 'way')}${varying && `, and runs of ${varying} vary`}${unbuilt}.`,
-    unstable: 'The program is unstable: runs of one build differ, so builds cannot be compared.',
-    compiler_crash: `The compiler crashes: ${names(trials.filter(({ outcome }) => outcome.build.crash))}.`,
-    not_compared: `Nothing to compare: ${ran.length} of ${counted(trials.length, 'build')} ran.`,
-  }[verdict];
-}
-
 function groupTrials(ctx: Context<unknown>, trials: Trial[]): z.output<typeof resultSchema>['groups'] {
   const groups = new Map<string, [Observation, ...Observation[]]>();
   for (const { outcome } of trials) {
-    const known = groups.get(outcome.behaviour);
+    // Each failed build has its own error.
+    const key = outcome.build.success || outcome.build.crash ? outcome.behaviour : describeFailure(outcome.build);
+    const known = groups.get(key);
     if (known) known.push(outcome);
-    else groups.set(outcome.behaviour, [outcome]);
+    else groups.set(key, [outcome]);
   }
   const sorted = [...groups.values()].sort((a, b) => b.length - a.length);
   return sorted.map((members, index) => {
     const view = `group-${index + 1}.txt`;
-    ctx.saveView(view, transcriptOf(members[0]));
+    ctx.saveView(view, members[0].behaviour === COMPILED ? members[0].build.process.stderr : transcriptOf(members[0]));
     const builds = members.map(({ program }) => describeBuild(program));
+    const { behaviour } = members[0];
+    if (behaviour === COMPILED) return { behaviour, description: 'compiles', builds, view };
     return { ...publishOutcome(members[0], sorted[index === 0 ? 1 : 0]?.[0]), builds, view };
   });
 }
@@ -104,48 +95,54 @@ function groupTrials(ctx: Context<unknown>, trials: Trial[]): z.output<typeof re
 export const differentialRun = defineTool({
   name: 'differential_run',
   description:
-    'Run one program across compilers and levels, grouped by behaviour. Tells an unstable program from a divergence.',
+    'Run one program across compilers, levels and standards, grouped by behaviour, or only see which of them compile it. Tells an unstable program from a divergence.',
   annotations: RUNS,
   inputSchema,
   resultSchema,
   async run(input, ctx) {
-    const levels = [...new Set(input.optLevels.map(levelFlag))];
-    const programs = await ctx.use(PROGRAMS);
-    const program = await programs.resolve(input, { whole: true });
+    const { execute } = input;
+    const isBrief = !execute && input.optLevels.join() === USUAL_LEVELS.join();
+    const levels = [...new Set((isBrief ? ['-O0'] : input.optLevels).map(levelFlag))];
+    const program = await (await ctx.use(PROGRAMS)).resolve(input, { whole: execute });
     const compilers = await chooseCompilers(ctx, input, program);
-    const plan = compilers.flatMap((compiler) => levels.map((level) => ({ compiler, level })));
+    const named = input.standards?.map((typed) => readStandard(typed, program.units[0].language));
+    const standards = named ? [...new Map(named.map((standard) => [standard.name, standard])).values()] : [undefined];
+    const plan = standards.flatMap((standard) =>
+      compilers.flatMap((compiler) => levels.map((level) => ({ standard, compiler, level }))),
+    );
     let done = 0;
     const trials = await Promise.all(
-      plan.map(async ({ compiler, level }) => {
-        const outcome = await observe(ctx, atLevel(portProgram(program, compiler, 'behaviour'), level));
+      plan.map(async ({ standard, compiler, level }): Promise<Trial> => {
+        const ported = atLevel(portProgram(program, compiler, 'behaviour'), level);
+        // A compiler that knows no spelling of a standard says so itself.
+        const built = standard
+          ? withStandard(ported, standard, (await spellingFor(ctx, compiler, standard)) ?? standard.name)
+          : ported;
+        const outcome = await (execute ? observe(ctx, built) : compileOnly(ctx, built));
         const stable = !(await findDeviation(ctx, outcome, input.runs - 1, Date.now()));
-        if (input.runs > 1) ctx.progress('building and running', { done: ++done, total: plan.length });
-        return { level, outcome, stable };
+        if (input.runs > 1)
+          ctx.progress(execute ? 'building and running' : 'compiling', { done: ++done, total: plan.length });
+        return { level, standard: standard?.name, outcome, stable };
       }),
     );
-    const verdict = verdictOf(trials);
-    const builds = trials.map(({ level, stable, outcome: { program, behaviour } }) => ({
+    const { verdict, answer } = (execute ? judgeRuns : judgeCompiles)(ctx, trials);
+    const builds = trials.map(({ level, standard, stable, outcome: { program, behaviour } }) => ({
       compiler: program.compiler.id,
       level,
+      standard,
       behaviour,
       stable,
     }));
     const ported =
       compilers.some((other) => lineageOf(other) !== lineageOf(program.compiler)) && (input.options || program.project);
     return {
-      summary: summarise(verdict, trials),
-      status: verdict === 'not_compared' ? 'inconclusive' : 'ok',
-      problem: verdict !== 'same' && verdict !== 'not_compared',
+      ...answer,
       result: { verdict, groups: groupTrials(ctx, trials), builds },
-      unknowns:
-        verdict === 'divergent'
-          ? [
-              `Whether the program or a compiler is at fault: a majority proves nothing.${ctx.isListed('triage_miscompile') ? ' triage_miscompile finds out.' : ''}`,
-            ]
-          : [],
       limitations: [
-        'Standard output and the way a run ends are compared; standard error and files are not.',
-        ...(input.runs === 1 ? ['Each build ran once, so an unstable program would look divergent.'] : []),
+        execute
+          ? 'Standard output and the way a run ends are compared; standard error and files are not.'
+          : `It was compiled at ${levels.join(', ')}, and not linked or run.`,
+        ...(execute && input.runs === 1 ? ['Each build ran once, so an unstable program would look divergent.'] : []),
         ...(ported ? ['The other family got only the flags that gcc and clang share.'] : []),
       ],
     };

@@ -1,5 +1,6 @@
 import { definePlugin } from 'ce-kit/plugin';
 import { bisectCompilerHistory } from './bisect-compiler-history.ts';
+import { bisectHistory } from './bisect-history.ts';
 import { differentialRun } from './differential-run.ts';
 import { selfTest } from './self-test.ts';
 import { triageMiscompile } from './triage-miscompile.ts';
@@ -13,8 +14,8 @@ export default definePlugin({
     git: {
       names: ['git'],
       install: { linux: 'apt install git', darwin: 'xcode-select --install', win32: 'winget install Git.Git' },
-      tools: ['bisect_compiler_history'],
+      tools: ['bisect_compiler_history', 'bisect_history'],
     },
   },
-  tools: [differentialRun, triageMiscompile, bisectCompilerHistory],
+  tools: [differentialRun, triageMiscompile, bisectCompilerHistory, bisectHistory],
 });

@@ -8,6 +8,7 @@ import { otherFamilyFor } from './lab/compilers.ts';
 import { type Observation, publishOutcome, tell } from './lab/outcome.ts';
 import { type Result, render, resultSchema, summaryOf } from './result.ts';
 import { Trail } from './trail.ts';
+import { earned } from './verdict/earned.ts';
 
 const sideOf = (outcome: Observation, other: Observation) => ({
   build: describeBuild(outcome.program),
@@ -69,7 +70,7 @@ export const triageMiscompile = defineTool({
     const trail = new Trail(ctx);
     await trail.call('environment', 'environment_report', { deep: false });
     const inquiry = await reproduce(ctx, input, trail, pair);
-    const conclusion = await reachVerdict(inquiry);
+    const conclusion = earned(inquiry, await reachVerdict(inquiry));
     const { suspect, reference, culpritFile } = inquiry.facts;
     const result: Result = {
       ...conclusion,

@@ -3,7 +3,7 @@ import { sha256 } from '../util/signature.ts';
 import { formatDiagnostic } from './diagnostic-text.ts';
 import type { Build, Run } from './services/programs.ts';
 
-export type Ending = Pick<Run, 'stoppedBy' | 'signal' | 'exitCode'>;
+export type Ending = Pick<Run, 'stoppedBy' | 'signal' | 'exitCode' | 'refused'>;
 
 const STOPPED: Record<Limit, string> = {
   timeout: 'did not finish in time',
@@ -29,12 +29,15 @@ export function behaviourOf(run: Run): string {
   return run.stoppedBy ?? `${run.signal ?? run.exitCode}:${sha256(run.stdoutBytes).slice(0, 16)}`;
 }
 
-/** How a run ended, to follow "the program". */
-export function describeEnding({ stoppedBy, signal, exitCode }: Ending): string {
+function plainEnding({ stoppedBy, signal, exitCode }: Ending): string {
   if (stoppedBy) return STOPPED[stoppedBy];
   if (signal) return `was killed by ${signal}${SIGNAL_MEANINGS[signal] ? ` (${SIGNAL_MEANINGS[signal]})` : ''}`;
   return `exited with ${exitCode}`;
 }
+
+/** How a run ended, to follow "the program". */
+export const describeEnding = (ending: Ending): string =>
+  plainEnding(ending) + (ending.refused ? `, after ${ending.refused}` : '');
 
 /** Why a build failed, in a line. */
 export function describeFailure({ crash, process, diagnostics }: Build): string {

@@ -158,10 +158,13 @@ export async function compileLocally(
     const paths = isTracked ? await cachePaths(ctx, program, dependencyFile, input.source) : undefined;
     return { ...(await describe(ctx, program, build)), shown, cachePaths: paths };
   }
-  const { exitCode, signal, stoppedBy, passed, stdout, stderr } = await programs.run({ program, path: linked.path });
+  const { exitCode, signal, stoppedBy, refused, passed, stdout, stderr } = await programs.run({
+    program,
+    path: linked.path,
+  });
   return {
     ...(await describe(ctx, program, linked)),
     shown,
-    run: { exitCode, signal, stoppedBy, passed, stdout, stderr },
+    run: { exitCode, signal, stoppedBy, refused, passed, stdout, stderr },
   };
 }

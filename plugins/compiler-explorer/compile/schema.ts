@@ -71,6 +71,7 @@ export const resultSchema = z.object({
       exitCode: z.int().nullable(),
       signal: z.string().nullable(),
       stoppedBy: z.string().optional(),
+      refused: z.string().optional().describe("What ce-kit's sandbox did not let it do"),
       passed: z.boolean().optional().describe("By a project's test's own rule"),
       stdout: z.string(),
       stderr: z.string(),

@@ -3,6 +3,7 @@ import { type Context, toolFailure } from 'ce-kit/plugin';
 import { describeEnding, type Program } from 'ce-kit/toolchain';
 import { resolveTyped } from '../../../src/util/paths.ts';
 import { shellLine } from '../../../src/util/shell-words.ts';
+import { isFile } from '../../../src/util/signature.ts';
 import { pathsOfToolchain } from '../toolchain-paths.ts';
 import { type Check, firstRefusal, type Refusal, type Test, type Trial } from './check.ts';
 
@@ -14,8 +15,14 @@ export async function scriptTest(
   typed: string,
 ): Promise<Test | Refusal> {
   const script = resolveTyped(ctx.host.cwd, typed);
+  if (!isFile(script))
+    throw toolFailure(
+      'NOT_FOUND',
+      `The script ${script.slice(0, 200)} does not exist.`,
+      '"script" is the path of an executable file. Write the commands into one that starts with #!/bin/sh.',
+    );
   if (!(await ctx.binaryAt(script)))
-    throw toolFailure('NOT_FOUND', `The script ${script} does not exist, or is not executable.`, `chmod +x ${typed}`);
+    throw toolFailure('NOT_FOUND', `The script ${script} is not executable.`, shellLine(['chmod', '+x', script]));
   ctx.noteInput(script);
   const readable = [dirname(script), ...pathsOfToolchain(program)];
   let firstMs: number | undefined;

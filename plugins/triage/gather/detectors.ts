@@ -3,7 +3,13 @@ import type { Stage } from './inquiry.ts';
 import { findRunningWarning } from './reach.ts';
 import { warningsOn } from './warnings.ts';
 
-const DETECTORS: Record<string, string> = { undefined: 'UBSan', address: 'ASan', memory: 'MSan', thread: 'TSan' };
+const DETECTORS: Record<string, string> = {
+  undefined: 'UBSan',
+  address: 'ASan',
+  memory: 'MSan',
+  thread: 'TSan',
+  library: "the C++ library's assertions",
+};
 const SEES_UNINITIALISED = /memory|valgrind|miri/;
 
 /** Only at -O0: at the failing flags the sanitized build is often miscompiled too, and reports faults that are not there. */
@@ -14,6 +20,7 @@ export const runDetectors: Stage = async (inquiry) => {
   const { result, summary } = await trail.call('undefined behaviour', 'check_ub', {
     ...programPart(input),
     optLevels: ['O0'],
+    expectedExitCode: facts.reference.run?.exitCode ?? undefined,
     runTimeoutS: hangs ? pair.suspect.run.timeoutS : input.runTimeoutS,
   });
   const { clean = null, findings = [], checks = [] } = result ?? {};

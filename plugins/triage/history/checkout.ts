@@ -1,13 +1,11 @@
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
-import { type Context, type ExecResult, toolFailure } from 'ce-kit/plugin';
+import type { Context, ExecResult } from 'ce-kit/plugin';
 import { REVISIONS } from 'ce-kit/toolchain';
-import { shellWords } from '../../../src/util/shell-words.ts';
 import { isFile } from '../../../src/util/signature.ts';
 
 const BUILD_LIMIT_S = 4 * 3600;
-const SHELL_SYNTAX = /^(\|\|?|;|&|\d?>.*|<|cd)$/;
 
 /** A work tree in scratch space that borrows a repository's objects, so nothing of the user's is written or moved. */
 export interface Checkout {
@@ -25,22 +23,6 @@ export async function borrowRepository(ctx: Context<unknown>, root: string): Pro
   writeFileSync(join(folder, '.git', 'objects', 'info', 'alternates'), `${objects}\n`);
   if (existsSync(shallow)) copyFileSync(shallow, join(folder, '.git', 'shallow'));
   return { folder, objects };
-}
-
-/** The commands of a line such as `cmake -B build && ninja -C build`. No shell sees it. */
-export function commandsOf(line: string): string[][] {
-  const commands: string[][] = [[]];
-  for (const word of shellWords(line, 'buildCommand')) {
-    if (word === '&&') commands.push([]);
-    else commands.at(-1)?.push(word);
-  }
-  if (commands.some((words) => words.length === 0 || words.some((word) => SHELL_SYNTAX.test(word))))
-    throw toolFailure(
-      'INVALID_INPUT',
-      'buildCommand takes commands joined by &&, and no other shell syntax.',
-      "Put the rest in a script, or write: sh -c '...'",
-    );
-  return commands;
 }
 
 /** Builds a commit over what the last build left, so that it is incremental. Gives why it failed, if it did. */
