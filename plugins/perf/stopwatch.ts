@@ -133,7 +133,7 @@ export async function timeRun(
   try {
     const run = await programs.run(
       { program, path: executable },
-      { ...options, through, writable: [...writable, folder] },
+      { ...options, through, unwatched: true, writable: [...writable, folder] },
     );
     const [nanos, user = 0, system = 0, kilobytes = 0] = isFile(report)
       ? readFileSync(report, 'utf8').split(' ').map(Number)

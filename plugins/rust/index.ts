@@ -6,6 +6,7 @@ import { rustcArguments } from './arguments.ts';
 import { crashSignature, parseRustDiagnostics } from './diagnostics.ts';
 import { emitIr } from './ir.ts';
 import { interpret } from './miri.ts';
+import { remarkSupport } from './remarks.ts';
 import { sanitizerSupport } from './sanitizers.ts';
 import { discoverRustc, identifyRustc } from './toolchains.ts';
 
@@ -23,6 +24,7 @@ function rustFamily(ctx: Context<unknown>): CompilerFamily {
     diagnostics: parseRustDiagnostics,
     crashSignature,
     emitIr,
+    ...remarkSupport,
     ...sanitizerSupport,
     interpret: (subject) => interpret(ctx, subject),
   };
