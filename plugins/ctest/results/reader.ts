@@ -121,8 +121,10 @@ export class ResultReader {
       if (attributes.timestamp) this.facts.StartDateTime ??= detached(attributes.timestamp);
     }
     // GoogleTest writes a failure in a suite's set-up as a case with no name.
-    if (name === 'testcase') this.#begin(caseOf(attributes), attributes.name === '');
-    else if (isFailure(name) && !this.#entry) this.#begin(suiteFailure(this.#open.at(-1)?.attributes ?? {}), true);
+    const suite = this.#open.at(-1)?.attributes ?? {};
+    if (name === 'testcase' && attributes.name === '') this.#begin({ ...caseOf(attributes), name: suiteFailure(suite).name }, true);
+    else if (name === 'testcase') this.#begin(caseOf(attributes));
+    else if (isFailure(name) && !this.#entry) this.#begin(suiteFailure(suite), true);
     const result = this.#entry?.result;
     if (!result) return;
     if (isFailure(name)) markFailed(result, attributes);

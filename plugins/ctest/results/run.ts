@@ -7,6 +7,7 @@ import { text } from '../../../src/util/optional-fields.ts';
 import { resolveTyped } from '../../../src/util/paths.ts';
 import { isFile, statOf } from '../../../src/util/signature.ts';
 import { utf16Order } from '../../../src/util/text.ts';
+import { addMesonFailures, mesonLogBeside } from './meson-log.ts';
 import { type Details, type Entry, ResultReader } from './reader.ts';
 
 export type Located = Omit<Entry, 'details'>;
@@ -62,6 +63,8 @@ async function indexRun(path: string): Promise<RecordedRun> {
       `${path} is empty, cut off, or neither ctest's Test.xml nor JUnit XML.`,
       'Run the tests again, or name another file.',
     );
+  const log = mesonLogBeside(path);
+  if (log && isFile(log)) await addMesonFailures(entries, log);
   const damage = malformed ? `is not well-formed XML (${malformed})` : errors.length > 0 && 'is cut off';
   const doubt = hidesSkips ? `${path} counts skipped tests without saying which` : undefined;
   return { path, format, facts, entries, damage: damage ? `${path} ${damage}, so results may be missing` : doubt };
@@ -72,6 +75,7 @@ const memo = fileMemo<Promise<RecordedRun>>(2);
 export const readRun = (path: string): Promise<RecordedRun> =>
   memo(path, (watch) => {
     watch(path);
+    watch(mesonLogBeside(path) ?? path);
     return indexRun(path);
   });
 
@@ -106,6 +110,8 @@ export async function openRun(
 ): Promise<RecordedRun> {
   if (input.testXml) {
     const path = resolveTyped(ctx.host.cwd, input.testXml);
+    const log = mesonLogBeside(path);
+    if (log && !isFile(log)) ctx.noteLimitation(`Meson's JUnit shows a timeout as a pass, and ${log} is not there to tell.`);
     if (isFile(path)) return readRun(path);
     throw toolFailure('NOT_FOUND', `There is no file ${path}.`, 'Correct testXml.');
   }
