@@ -89,7 +89,7 @@ export async function runUnconfigured(
   input: TestRunRequest,
 ): Promise<TestRun> {
   const buildDir = keptBuildOf(ctx, sourceDir, configuration);
-  ctx.noteLimitation(`No build folder of ${sourceDir} was found, so one with CMake's defaults is kept outside it.`);
+  ctx.noteLimitation(`No build folder of ${sourceDir} was found, so one with CMake's defaults is kept at ${buildDir}.`);
   // Each time, since nobody else will when a glob matches a new file.
   const record = await ctx.call('build_project', {
     projectDir: sourceDir,

@@ -27,7 +27,7 @@ export interface Observation extends Reports {
   gap?: Outcome;
 }
 
-/** `log_exe_name` also puts the name before the process id in each line. */
+/** `log_exe_name` puts the name before the process id in each line. */
 const withoutProgramName = (log: string): string => log.replace(/^==[^\n]{1,255}?(==\d+==)/gm, '$1');
 
 function optionsFor(ctx: Context<unknown>, { run }: Program, detectors: Detector[], how: Watching, logPath: string) {
@@ -36,8 +36,6 @@ function optionsFor(ctx: Context<unknown>, { run }: Program, detectors: Detector
   const more = {
     ...{ handle_segv: handling, handle_sigbus: handling, handle_sigfpe: handling },
     ...(aborts && { handle_abort: handling }),
-    // A process that goes on to another program keeps its id, and would overwrite its own log.
-    log_exe_name: '1',
   };
   const reporting = sanitizerEnvironment({ leaks, halt, symbolize, logPath }, run.env);
   if (leaks) reporting.LSAN_OPTIONS += ':log_threads=1';
@@ -83,6 +81,8 @@ export async function observe(
   });
   const left = readLogs(folder);
   const logs = { ...left, texts: left.texts.map(withoutProgramName) };
+  // A leak check that does not name its program got only some of the variables.
+  const replaced = left.texts.some(checkedLeaks) ? ["replacing the sanitizer's options on the way to the program"] : [];
   removeQuietly(folder);
 
   // A test's script may join the two streams.
@@ -95,6 +95,6 @@ export async function observe(
     findings: withLibraryAssertions(findings, streams, run.signal === 'SIGABRT'),
     failures,
     checkedLeaks: logs.texts.some(checkedLeaks),
-    gap: gapIn(run, logs, weakening, valgrind !== undefined),
+    gap: gapIn(run, logs, [...weakening, ...replaced], valgrind !== undefined),
   };
 }

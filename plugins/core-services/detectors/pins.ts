@@ -16,6 +16,8 @@ const COMMON: Options = {
   ...{ max_allocation_size_mb: '0', soft_rss_limit_mb: '0', strip_path_prefix: "''", symbolize_vs_style: '0' },
   stack_trace_format: 'DEFAULT',
 };
+/** A process that goes on to another program keeps its id, and would otherwise overwrite its own log. */
+const NAMED_LOGS = { log_exe_name: '1' };
 /** LSan passes over a block that has no stack. */
 const STACKS = { malloc_context_size: '30' };
 
@@ -108,7 +110,7 @@ export function pinOptions(
     // One variable carries the common options for all, unless the caller's word in another would come after it.
     const isFirst = variable === read[0];
     const common = isFirst || given.size > 0 ? { ...COMMON, ...more, ...(!isTest && exitcode) } : {};
-    const firm = { ...FIRM[variable], ...common };
+    const firm = { ...FIRM[variable], ...common, ...(isFirst && NAMED_LOGS) };
     const before = { ...(isLinux && yielding), ...(isFirst && isTest && exitcode) };
     pinned.env[variable] = [...spelled(before), reporting[variable], ...spelled(firm)].join(':');
     pinned.overruled.push(...changed(firm).map(named));

@@ -122,7 +122,8 @@ export class ResultReader {
     }
     // GoogleTest writes a failure in a suite's set-up as a case with no name.
     const suite = this.#open.at(-1)?.attributes ?? {};
-    if (name === 'testcase' && attributes.name === '') this.#begin({ ...caseOf(attributes), name: suiteFailure(suite).name }, true);
+    if (name === 'testcase' && attributes.name === '')
+      this.#begin({ ...caseOf(attributes), name: suiteFailure(suite).name }, true);
     else if (name === 'testcase') this.#begin(caseOf(attributes));
     else if (isFailure(name) && !this.#entry) this.#begin(suiteFailure(suite), true);
     const result = this.#entry?.result;

@@ -111,7 +111,8 @@ export async function openRun(
   if (input.testXml) {
     const path = resolveTyped(ctx.host.cwd, input.testXml);
     const log = mesonLogBeside(path);
-    if (log && !isFile(log)) ctx.noteLimitation(`Meson's JUnit shows a timeout as a pass, and ${log} is not there to tell.`);
+    if (log && !isFile(log))
+      ctx.noteLimitation(`Meson's JUnit shows a timeout as a pass, and ${log} is not there to tell.`);
     if (isFile(path)) return readRun(path);
     throw toolFailure('NOT_FOUND', `There is no file ${path}.`, 'Correct testXml.');
   }

@@ -106,6 +106,7 @@ add_test(NAME reads COMMAND tool r)
 add_test(NAME skips COMMAND tool r)
 set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 1)
 add_test(NAME scrubbed COMMAND env -i $<TARGET_FILE:tool> w)
+add_test(NAME blinded COMMAND env ASAN_OPTIONS=poison_heap=0 $<TARGET_FILE:tool> w)
 add_test(NAME race COMMAND race)
 add_test(NAME index COMMAND index)`,
       'tool.c':
@@ -122,6 +123,7 @@ add_test(NAME index COMMAND index)`,
     });
     expect((await run({ test: 'skips' })).summary).toContain('every chosen test skipped itself');
     expect((await run({ test: 'scrubbed' })).summary).toContain('options were replaced');
+    expect((await run({ test: 'blinded' })).summary).toContain("replacing the sanitizer's options");
     expect((await run({ test: 'index' })).result.findings).toMatchObject([{ kind: 'library-assertion', line: 3 }]);
     expect((await run({ test: 'race' })).result.findings).toMatchObject([{ kind: 'data-race' }]);
     expect((await run({ test: 'race', sanitizers: ['address', 'undefined'] })).limitations.join()).toContain(
