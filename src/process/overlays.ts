@@ -1,5 +1,5 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { chmod, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Confinement } from '../plugin/process.ts';
 import { type CopyPlan, copyEntries, planCopy } from '../util/bounded-copy.ts';
@@ -127,7 +127,11 @@ export class Overlays {
     if (uppersInUse.has(upper)) return { path, layers: [upper] };
     for (const part of [upper, work]) mkdirSync(part, { recursive: true });
     uppersInUse.add(upper);
-    closings.push(() => uppersInUse.delete(upper));
+    closings.push(async () => {
+      // The kernel leaves a folder there that not even its owner may enter.
+      await chmod(join(work, 'work'), 0o700).catch(() => {});
+      uppersInUse.delete(upper);
+    });
     return { path, layers: [], kept: { upper, work } };
   }
 

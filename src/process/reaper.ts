@@ -15,7 +15,7 @@ while read -r line; do
 done
 for group in $live; do kill -s KILL -- "-$group"; done
 [ "$live" = ' ' ] || sleep 1
-rm -rf -- "$1"`;
+rm -rf -- "$1" || { chmod -R u+rwx "$1"; rm -rf -- "$1"; }`;
 
 export function killGroup(pid: number): void {
   try {

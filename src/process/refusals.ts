@@ -1,5 +1,5 @@
 import { accessSync, constants, readFileSync } from 'node:fs';
-import { basename, dirname, relative, resolve } from 'node:path';
+import { basename, delimiter, dirname, relative, resolve } from 'node:path';
 import type { ExecResult } from '../plugin/process.ts';
 import { readLeftBehind } from '../util/left-behind.ts';
 import { isInside, realPathOf } from '../util/paths.ts';
@@ -77,7 +77,11 @@ function refusedConnection(attempt: Attempt, attempts: Attempt[]): Found | undef
 }
 
 /** A failed call is the sandbox's doing only if it would have worked outside. */
-function refusedPath(attempt: Attempt, { cwd, confine, views = [] }: Command, result: ExecResult): Found | undefined {
+function refusedPath(
+  attempt: Attempt,
+  { cwd, env, confine, views = [] }: Command,
+  result: ExecResult,
+): Found | undefined {
   const { kind, base, program } = attempt;
   const tried = pathOf(attempt);
   const writes = kind === 'write';
@@ -102,9 +106,15 @@ function refusedPath(attempt: Attempt, { cwd, confine, views = [] }: Command, re
     lastWords(result).includes(path) ||
     (!isSystemPath(program) && readLeftBehind(program, MAX_PROGRAM_BYTES)?.includes(`${path}\0`));
   if (isBackground && !(hasFailed(result) && isItsOwnWish())) return undefined;
+  // Shells and the system's tools search for much that they can do without. The user's own program asks for a reason.
+  const isSearch = isSystemPath(program) || (env.PATH ?? '').split(delimiter).includes(dirname(path));
   return writes
     ? { lacks: `the sandbox did not let ${nameOf(attempt)} write ${path}`, fix: FIX.write }
-    : { lacks: `the sandbox hid ${path} from ${nameOf(attempt)}`, fix: FIX.read, minor: kind === 'look' && !base };
+    : {
+        lacks: `the sandbox hid ${path} from ${nameOf(attempt)}`,
+        fix: FIX.read,
+        minor: kind === 'look' && !base && isSearch,
+      };
 }
 
 function refusedAttempts(command: Command, result: ExecResult, attempts: Attempt[]): Found[] {

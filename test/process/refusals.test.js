@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeAll, expect } from 'vitest';
-import { connect, folder } from '../support/ce-kit.js';
+import { call, connect, folder } from '../support/ce-kit.js';
 import { withTools } from '../support/plugins.js';
 import { needs } from '../support/programs.js';
 
@@ -48,6 +48,12 @@ test('a file in the folder that its own stands for is named', async () => {
   const confine = { standsFor: [outside] };
   expect((await sh('cat data.txt', { confine })).refused).toContain(`hid ${outside}/data.txt`);
   expect((await sh('cat data.txt; echo >data.txt; cat data.txt', { confine })).refused).toBeUndefined();
+});
+
+needs('bwrap', 'gcc')('a program that gives up quietly on a hidden file is not taken at its word', async () => {
+  const source = `#include <unistd.h>\nint main(void) { return access("${outside}/data.txt", R_OK) ? 0 : 1; }`;
+  const { limitations } = await call('compile', { source, language: 'c', execute: true });
+  expect(limitations).toEqual([expect.stringContaining(`the sandbox hid ${outside}/data.txt from the program`)]);
 });
 
 test('what would fail outside too is not blamed on the sandbox', async () => {
