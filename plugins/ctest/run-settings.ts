@@ -22,7 +22,7 @@ async function runFixtureTest(ctx: Context<unknown>, test: Test, folders: Folder
     quiet: true,
   });
   return verdictOf(test, run) === 'failed'
-    ? `${describeEnding(run)}${run.refused ? `, as ${run.refused}` : ''} ${run.stderr.trim().slice(-300)}`.trim()
+    ? `${describeEnding(run)} ${run.stderr.trim().slice(-300)}`.trim()
     : undefined;
 }
 

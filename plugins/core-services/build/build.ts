@@ -8,6 +8,8 @@ import {
   type BuiltProgram,
   type Compiler,
   ccArguments,
+  groupOptions,
+  includeOf,
   type Output,
   type Program,
   parseDiagnostics,
@@ -16,6 +18,7 @@ import {
   withoutOptions,
 } from 'ce-kit/toolchain';
 import { once } from '../../../src/util/once.ts';
+import { realPathOf } from '../../../src/util/paths.ts';
 import { isFolder, signatureOf } from '../../../src/util/signature.ts';
 import { familyOf } from '../compilers/families.ts';
 import { checkFlags } from '../flags/guard.ts';
@@ -31,16 +34,21 @@ const ENDINGS: Record<Output, string> = {
 };
 /** Something else ended the compiler, such as the kernel when memory ran out. */
 const KILLED_FROM_OUTSIDE = /^SIG(KILL|TERM|INT|HUP|XFSZ|PIPE)$/;
+const ONLY_READS = /^(-[DLF]|--?i?sysroot|-f\w+-prefix-map=|[^-].*\.(a|o|so)$)/;
 
 type StepRequest = Pick<BuildStep, 'compiler' | 'language' | 'output' | 'source' | 'objects' | 'flags' | 'linkFlags'>;
 
 /** Tools add flags that write dumps and remarks elsewhere in scratch space. */
 function scratchFoldersIn(ctx: Context<unknown>, flags: string[]): string[] {
   const root = dirname(ctx.scratch()) + sep;
-  const paths = flags.filter((flag) => flag.includes(root)).map((flag) => resolve(flag.slice(flag.indexOf(root))));
+  const mayWrite = groupOptions(flags).filter((option) => !includeOf(option) && !ONLY_READS.test(option[0] ?? ''));
+  const paths = mayWrite
+    .flat()
+    .filter((flag) => flag.includes(root))
+    .map((flag) => resolve(flag.slice(flag.indexOf(root))));
   return paths
     .map((path) => (isFolder(path) ? path : dirname(path)))
-    .filter((path) => path.startsWith(root) && isFolder(path));
+    .filter((path) => realPathOf(path).startsWith(root) && isFolder(path));
 }
 
 async function runStep(
