@@ -52,7 +52,7 @@ async function readSamples(ctx: Context<unknown>, perf: Binary, folder: string, 
     '--no-demangle',
   ];
   // The program could write to this data, so it is read under the same confinement.
-  const confine = { readable, writable: [folder] };
+  const confine = { readable, writable: [folder], unwatched: true };
   const { stdout, stoppedBy } = await ctx.exec(perf, args, {
     cwd: folder,
     confine,
@@ -70,7 +70,10 @@ function provePerf(ctx: Context<unknown>, perf: Binary): Promise<{ event?: strin
     for (const event of EVENTS) {
       const folder = ctx.scratch('probe');
       const args = [...recordArguments(event, join(folder, 'perf.data')), ...BUSY_LOOP];
-      const { exitCode, stderr } = await ctx.exec(perf, args, { cwd: folder, confine: { writable: [folder] } });
+      const { exitCode, stderr } = await ctx.exec(perf, args, {
+        cwd: folder,
+        confine: { writable: [folder], unwatched: true },
+      });
       const samples = exitCode === 0 ? await readSamples(ctx, perf, folder, []) : undefined;
       if (samples?.count) return { event, detail: `perf sampled a busy loop with ${samples.event}` };
       const complaint = stderr.split('\n').find((line) => /\w/.test(line) && !/^(Error:|WARNING:|\[ perf)/.test(line));
