@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import { splitLinkFlags } from 'ce-kit/toolchain';
 import { anyOf } from '../../../src/util/patterns.ts';
@@ -43,10 +44,10 @@ const SAYS_NOTHING_OF_THE_CODE =
   /^-(v|H|Q|time|(no-)?canonical-prefixes|pass-exit-codes|gen-reproducer.*|R.*|f(no-)?((time|mem|lto|proc-stat)-report.*|opt-info.*|stats|crash-diagnostics.*|error-limit=\d+|temp-file|lto|fat-lto-objects))$/;
 /** They change which files are read, in ways that ce-kit cannot follow. */
 const UNUSABLE = /^-(i?vfsoverlay|working-directory)/;
-const PASSED_ON = /^(-W[la],|-Xlinker |-Xassembler )/;
+const PASSED_ON = /^(-W[la],|-Wp,-MM?D,|-Xlinker |-Xassembler )/;
 /** A linker's map, an assembler's listing and their like, within a list that is joined by commas. */
 const SIDE_FILE =
-  /,(--?(Map|dependency-file|out-implib|MD|object_path_lto|dependency_info)[,=][^,]+|--cref|--print-map|-M|-a[cdghlmns]*(=[^,]*)?)(?=,|$)/g;
+  /,(--?(Map|dependency-file|out-implib|MM?D|object_path_lto|dependency_info)[,=][^,]+|--cref|--print-map|-M|-a[cdghlmns]*(=[^,]*)?)(?=,|$)/g;
 
 /** Joins an option that is passed on with its value, which is passed on separately, so that they go or stay as one. */
 function joinPassedOn(options: string[][]): string[][] {
@@ -87,11 +88,12 @@ export function screenOptions(
     return [];
   };
   const all = joinPassedOn(options);
-  const includesText = all.some(([name]) => name === '-include');
+  const forced = all.flatMap(([name, header]) => (name === '-include' && header ? [basename(header)] : []));
+  const isAlsoText = (precompiled: string) => forced.some((header) => basename(precompiled).startsWith(`${header}.`));
 
   const usable = all.flatMap((option) => {
     const text = option.join(' ');
-    if (/^(-Xclang )?-include-pch/.test(text) && !includesText) return drop(option, 'unusable');
+    if (/^(-Xclang )?-include-pch/.test(text) && !isAlsoText(option.at(-1) ?? '')) return drop(option, 'unusable');
     if (UNUSABLE.test(text)) return isGuarded ? drop(option, 'unchecked') : [option];
     if (IN_THE_WAY.test(text) || onlyWrites(option)) return drop(option);
     if (!PASSED_ON.test(text)) return [option];

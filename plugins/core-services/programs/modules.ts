@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { isFile } from '../../../src/util/signature.ts';
+import { isFile, isFolder } from '../../../src/util/signature.ts';
 import { entriesOf } from '../../../src/util/store.ts';
 
 const MAPPER = '-fmodule-mapper=';
@@ -49,7 +49,10 @@ export function withBuiltModules(
   dependsOn: string[],
 ): { options: string[][]; own: string[]; imports: boolean } {
   const mapper = options.map((option) => mapperFileOf(option, directory)).findLast(Boolean);
-  const isSwitch = ([name]: string[]) => name === '-fmodules-ts' || (name === '-fmodules' && mapper !== undefined);
+  // -fmodules is clang's word for header modules, and since version 15 gcc's for these.
+  const isSwitch = ([name]: string[]) =>
+    name === '-fmodules-ts' ||
+    (name === '-fmodules' && (mapper !== undefined || isFolder(join(directory, 'gcm.cache'))));
   const named = options.flatMap(([name = '']) => /^-fmodule-file=(?:[^=]+=)?(.+)/s.exec(name)?.[1] ?? []);
   const isUnbuilt = !mapper && options.some(([name = '']) => name.endsWith('.modmap'));
   const text = (isUnbuilt || options.some(isSwitch)) && isFile(file) ? readFileSync(file, 'latin1') : '';
