@@ -11,7 +11,7 @@ export async function missedRemarks(
   wanted: string,
   within?: { file: string; span: [first: number, last: number] },
 ): Promise<{ remarks?: Missed[]; unknowns: string[] }> {
-  const input = { ...source, function: wanted, kind: 'missed' as const, limit: 10_000 };
+  const input = { ...source, function: wanted, kind: 'missed' as const, limit: 10_000, remedies: false };
   const { result, error, summary, evidenceId } = await ctx.call('opt_remarks', input);
   if (!result || error) return { unknowns: [`There are no remarks: ${summary}`] };
   // Text given as `source` lies in another folder for each call, so only names can be compared.

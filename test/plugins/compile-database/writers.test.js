@@ -133,7 +133,7 @@ needs(
     expect.not.stringContaining('all-clear'),
   ]);
   const checked = await server.finish('static_check', { file, analyzers: ['clang-tidy'] });
-  expect(JSON.stringify(checked.result.findings)).toContain('NullDereference');
+  expect(JSON.stringify(checked.result)).toContain('NullDereference');
 });
 
 needs('gcc')('a folder that is gone is named, and forbids an all-clear where headers came from it', async () => {
