@@ -34,8 +34,9 @@ export interface Interception {
   /** Each call adds a record here. */
   calls: string;
   recipe: Omit<VariantRecipe, 'label'>;
-  /** On every call, and never recorded. */
-  silentFlags: string[];
+  /** The copy, and the sources that debug information names in its place. */
+  tree: string;
+  root: string;
   /** On every link of a program, and never recorded. */
   programFlags: string[];
 }
@@ -43,8 +44,9 @@ export interface Interception {
 /**
  * The body of every shim. It uses only the shell's built-in commands, since it runs for each file.
  * A record is fields that end in NUL: the number of words, the folder, the words, and at last the exit status.
+ * The first two prefix maps make relative paths absolute, since gcc's sanitizers would report them as they are.
  */
-function shimBody({ bin, calls, recipe, silentFlags, programFlags }: Interception): string {
+function shimBody({ bin, calls, recipe, tree, root, programFlags }: Interception): string {
   const against = isSanitized(recipe) ? AGAINST_SANITIZERS : '--ce-kit-none';
   return `ck_bin=${shellWord(`${bin}:`)}
 while case $PATH in *"$ck_bin"*) true ;; *) false ;; esac; do PATH=\${PATH%%"$ck_bin"*}\${PATH#*"$ck_bin"}; done
@@ -71,7 +73,8 @@ fi
 [ -z "$ck_links" ] || set -- "$@" ${shellLine(recipe.linkFlags ?? [])}
 ck_record=${shellWord(calls)}/$$
 printf '%s\\0' "$(($# + 1))" "$PWD" "$ck_name" "$@" >>"$ck_record"
-[ -z "$ck_code" ] || set -- "$@" ${shellLine(silentFlags)}
+case $PWD in ${shellWord(tree)}*) ck_here=${shellWord(root)}\${PWD#${shellWord(tree)}} ;; *) ck_here=$PWD ;; esac
+[ -z "$ck_code" ] || set -- "$@" "-fdebug-prefix-map==$ck_here/" -fdebug-prefix-map=/=/ ${shellWord(`-fdebug-prefix-map=${tree}=${root}`)}
 [ -z "$ck_links" ] || [ -z "$ck_program" ] || set -- "$@" ${shellLine(programFlags)}
 ck_run "$@"
 ck_status=$?

@@ -78,9 +78,7 @@ export class Workshop {
     const { bin, calls, recipe, tree, witness } = this;
     const { root, lender } = this.site;
     const shims = new Shims(this.#ctx, {
-      ...{ bin, calls, recipe },
-      // From DWARF 5, gcc's sanitizers give a source that was named by a relative path without its folder.
-      silentFlags: [`-fdebug-prefix-map=${tree}=${root}`, ...(witness ? ['-gdwarf-4'] : [])],
+      ...{ bin, calls, recipe, tree, root },
       programFlags: witness ? ['-Xlinker', witness.object] : [],
     });
     const sources: Sources = { root, tree, lender };
