@@ -1,15 +1,13 @@
 import { deepStrictEqual, ok } from 'node:assert';
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { Kernel } from '../kernel/kernel.ts';
-import { admit } from '../kernel/load.ts';
 import type { Plugin } from '../plugin/manifest.ts';
 import { withPlainProperties } from '../plugin/properties.ts';
 import type { EvidenceRecord } from '../plugin/record.ts';
-import { removeQuietly } from '../util/store.ts';
 import { isObject } from '../util/text.ts';
+import { newFolder, openSession, type PluginTest } from './session.ts';
+
+export { type BuildSystemTable, buildSystemTests } from './build-system.ts';
+export type { PluginTest };
 
 export interface PluginCase {
   name: string;
@@ -29,12 +27,6 @@ export interface PluginTable {
   cases: PluginCase[];
 }
 
-/** Give each to any test runner: `test(name, run)`. */
-export interface PluginTest {
-  name: string;
-  run(): Promise<void>;
-}
-
 /** The part of `actual` that `expected` speaks of, with a matching text replaced by its pattern. */
 function partLike(actual: unknown, expected: unknown): unknown {
   if (expected instanceof RegExp) return typeof actual === 'string' && expected.test(actual) ? expected : actual;
@@ -44,30 +36,12 @@ function partLike(actual: unknown, expected: unknown): unknown {
   return Object.fromEntries(Object.entries(expected).map(([key, item]) => [key, partLike(actual[key], item)]));
 }
 
-let home: string | undefined;
-
-/** Runs one call in a real kernel that sees none of the user's config or state. */
 async function callInKernel(
   plugin: Plugin,
   table: PluginTable,
   { tool, input = {}, files = {} }: Omit<PluginCase, 'name' | 'expect'>,
 ): Promise<EvidenceRecord> {
-  if (!home) {
-    const made = mkdtempSync(join(tmpdir(), 'ce-kit-testing-'));
-    process.once('exit', () => removeQuietly(made));
-    home = made;
-  }
-  const cwd = mkdtempSync(join(home, 'case-'));
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(cwd, name)), { recursive: true });
-    writeFileSync(join(cwd, name), content);
-  }
-  const env = { ...process.env, CE_KIT_HOME: join(home, 'state'), CE_KIT_LEDGER: '', XDG_CONFIG_HOME: home };
-  const request = { specifier: plugin.name, base: cwd, options: table.options ?? {}, untrustedOptions: {} };
-  const kernel = await Kernel.open({ cwd, env, plugins: table.plugins }, [admit(plugin, request, cwd)]);
-  const [clash] = kernel.registry.setAside;
-  ok(!clash, `${clash?.name} was set aside: ${clash?.detail}`);
-  return JSON.parse(JSON.stringify(await kernel.start(tool, input, { origin: 'cli' }).done)) as EvidenceRecord;
+  return (await openSession(newFolder(files), [plugin], table))(tool, input);
 }
 
 /** Tests for a plugin: its schemas, its self-test, and each case of the table against its result schema. */
