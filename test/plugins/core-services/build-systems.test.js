@@ -22,7 +22,11 @@ test('check', executable('t', 'check.c', link_with: static_library('lib', 'lib.c
   {
     programs: ['make'],
     name: 'make',
-    files: { Makefile: 'RAN := $(shell touch {{mark}})\nt: check.o lib.o\n\t$(CC) -o $@ $^\ncheck: t\n\t./t\n' },
+    // The tests' own make is in the sandbox, with a clean environment, and could not write the mark.
+    files: {
+      Makefile:
+        'RAN := $(if $(CE_KIT_HOME),$(shell touch {{mark}}))\nt: check.o lib.o\n\t$(CC) -o $@ $^\ncheck: t\n\t./t\n',
+    },
   },
 ];
 
