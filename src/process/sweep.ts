@@ -1,4 +1,4 @@
-import { type Dirent, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { toolFailure } from '../plugin/failure.ts';
 import { isInside, realPathOf, upwardFrom } from '../util/paths.ts';
@@ -26,6 +26,14 @@ function destinationOf(link: string): string {
   const target = resolve(link, '..', readlinkSync(link));
   const existing = [...upwardFrom(target)].find(statOf) ?? '/';
   return join(realPathOf(existing), target.slice(existing.length));
+}
+
+/** The empty file shows a reader that something stood here, and may have swallowed what was written. */
+function empty(path: string): void {
+  removeQuietly(path);
+  try {
+    writeFileSync(path, '', { flag: 'wx' });
+  } catch {}
 }
 
 /** An earlier program could have put a link in place of a scratch folder, to be given what it leads to. */
@@ -64,7 +72,7 @@ export function sweepScratch(command: Command, scratchRoot: string, startedAt: n
     for (const entry of listingOf(folder)) {
       const path = join(folder, entry.name);
       if (entry.isDirectory()) folders.push(path);
-      else if (!entry.isFile() && !(entry.isSymbolicLink() && isHarmless(path))) removeQuietly(path);
+      else if (!entry.isFile() && !(entry.isSymbolicLink() && isHarmless(path))) empty(path);
     }
   }
 }

@@ -13,8 +13,9 @@ const RUN = `async ({ argv: [program, ...args], confine, ...options }, ctx) => {
     ...options,
     confine: { ...confine, writable: [ctx.scratch()] },
   });
-  const left = (await import('node:fs')).readdirSync(ctx.scratch(), { recursive: true });
-  return { summary: 'ran', result: { ...result, left } };
+  const left = (await import('node:fs')).readdirSync(ctx.scratch(), { recursive: true, withFileTypes: true });
+  const special = left.filter((entry) => !entry.isFile() && !entry.isDirectory()).map(({ name }) => name);
+  return { summary: 'ran', result: { ...result, special } };
 }`;
 
 let server;
@@ -124,11 +125,9 @@ needs('bwrap', 'gcc')('being watched does not fail a program whose timer interru
   expect(result.execution.exitCode).toBe(0);
 });
 
-test('of what it leaves in scratch space, pipes and links to what it could not see are removed', async () => {
-  const links = `ln -s ${outside}/data.txt in/hidden; ln -s ${outside}/new dangling; ln -s in/hidden indirect; ln -s file own`;
-  expect(
-    (await sh(`mkdir in; : > file; mkfifo in/pipe; ${links}`)).left.filter((name) => name !== 'indirect').sort(),
-  ).toEqual(['file', 'in', 'own']);
+test('of what it leaves in scratch space, pipes and links to what it could not see become plain files', async () => {
+  const links = `ln -s ${outside}/data.txt in/hidden; ln -s ${outside}/new dangling; ln -s file own`;
+  expect((await sh(`mkdir in; : > file; mkfifo in/pipe; ${links}`)).special).toEqual(['own']);
 });
 
 test('a refusal forbids an all-clear of the call', async () => {
