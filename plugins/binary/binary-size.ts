@@ -87,7 +87,8 @@ export const binarySize = defineTool({
     const subject = await subjectOf(ctx, input);
     const now = await measure(ctx, subject.built);
     const { against, limit } = input;
-    const before = against === undefined ? undefined : await measure(ctx, await baselineOf(ctx, subject, against));
+    const baseline = against === undefined ? undefined : await baselineOf(ctx, subject, against);
+    const before = baseline && (await measure(ctx, baseline));
     const [symbols, files, templates, sections, zeroFilled] = (
       ['symbols', 'files', 'templates', 'sections', 'zeroFilled'] as const
     ).map((key) => ranked(now[key], before?.[key])) as [Row[], Row[], Row[], Row[], Row[]];
@@ -132,7 +133,12 @@ export const binarySize = defineTool({
     return {
       summary: summaryOf(subject.name, now, listed[0], before && { sizes: before, name: against ?? '' }),
       inferred: adviceOn(now, result),
-      limitations: stripped.map((name) => `${name} is stripped, so only the symbols that it exports have names.`),
+      limitations: [
+        ...stripped.map((name) => `${name} is stripped, so only the symbols that it exports have names.`),
+        ...(baseline && baseline.root !== subject.built.root
+          ? [`${against} was built in another folder, so strings and debug information that hold paths differ too.`]
+          : []),
+      ],
       result,
     };
   },

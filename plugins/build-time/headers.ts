@@ -9,9 +9,6 @@ export interface HeaderCost {
   totalMs: number;
 }
 
-/** A header that owes this much of its cost to one of the user's other headers only passes that on. */
-const PASSES_ON = 0.8;
-
 /** The compilations that read each header which the user's own files name. No other can be removed. */
 export function includersOf(includes: Includes, jobs: Timed[]): Map<string, Timed[]> {
   const named = new Set<string>();
@@ -22,28 +19,25 @@ export function includersOf(includes: Includes, jobs: Timed[]): Map<string, Time
   return includers;
 }
 
-/** Dearest first, but a header that only passes a dear one on comes after it. */
+/** Dearest first. A header that mostly passes on another of the user's is charged only with the rest, so the cause leads. */
 export function rankHeaders(includes: Includes, includers: Map<string, Timed[]>, { whole }: ParseTimes): HeaderCost[] {
   const costIn = ({ traced }: Timed, file: string) => (traced ? traced.get(file)?.ms : whole.get(file)) ?? 0;
-  const costs = [...includers]
-    .map(([file, jobs]) => ({ file, jobs, totalMs: jobs.reduce((sum, job) => sum + costIn(job, file), 0) }))
+  /** For each header, what each of the user's headers inside it costs there. */
+  const inside = new Map<string, Map<string, number>>();
+  for (const [file, jobs] of [...includers].filter(([file]) => includes.isOwn(file)))
+    for (const job of jobs)
+      for (const outer of chainTo(job.tree, file).slice(1, -1)) {
+        const parts = inside.get(outer) ?? new Map<string, number>();
+        inside.set(outer, parts.set(file, (parts.get(file) ?? 0) + costIn(job, file)));
+      }
+  return [...includers]
+    .map(([file, jobs]) => {
+      const all = jobs.reduce((sum, job) => sum + costIn(job, file), 0);
+      const passedOn = Math.max(0, ...(inside.get(file)?.values() ?? []));
+      return { file, jobs, totalMs: passedOn > all / 2 ? all - passedOn : all };
+    })
     .filter(({ totalMs }) => totalMs > 0)
-    .sort((a, b) => b.totalMs - a.totalMs);
-  const isHeldBy = (inner: HeaderCost, outer: HeaderCost) =>
-    inner !== outer &&
-    inner.totalMs > PASSES_ON * outer.totalMs &&
-    includes.isOwn(inner.file) &&
-    outer.jobs.filter(({ tree }) => chainTo(tree, inner.file).includes(outer.file)).length > outer.jobs.length / 2;
-  const ranked = new Set<HeaderCost>();
-  const seen = new Set<HeaderCost>();
-  const place = (cost: HeaderCost) => {
-    if (seen.has(cost)) return;
-    seen.add(cost);
-    for (const inner of costs) if (isHeldBy(inner, cost)) place(inner);
-    ranked.add(cost);
-  };
-  costs.forEach(place);
-  return [...ranked];
+    .sort((a, b) => b.totalMs - a.totalMs || Number(includes.isOwn(b.file)) - Number(includes.isOwn(a.file)));
 }
 
 /** The time in a header and in what nothing else brings in. */

@@ -63,22 +63,16 @@ export async function measureHeaders(
     const job = jobs.reduce((quickest, each) => (each.ms < quickest.ms ? each : quickest));
     const files = [...includes.closureOf(job.tree, header)];
     const share = sum(files.map(includes.bytesOf)) / (sum([...job.tree.keys()].map(includes.bytesOf)) || 1);
-    // A library's cost follows its size well enough. A small header of the user's may still compute a great deal.
-    return {
-      header,
-      job,
-      files,
-      count: jobs.length,
-      bound: job.ms,
-      guess: job.ms * (includes.isOwn(header) ? Math.sqrt(share) : share),
-    };
+    const holdsOwn = files.some((file) => file !== header && includes.isOwn(file));
+    // A library's cost follows its size well enough, but a small header of the user's may compute a great deal.
+    // Those that hold no other go first: a wrong guess is cheap there, and a right one names the cause.
+    const likelyShare = includes.isOwn(header) ? (holdsOwn ? 0.4 : 0.8) + share / 5 : share / 2;
+    return { header, job, files, count: jobs.length, bound: job.ms, likelyShare };
   });
+  const promiseOf = ({ header, count, bound, likelyShare }: (typeof waiting)[number]) =>
+    header === first ? Number.MAX_VALUE : count * bound * likelyShare;
   const measured: { header: string; ms: number; files: string[] }[] = [];
   while (waiting.length > 0 && spent < budgetMs) {
-    const promiseOf = ({ count, bound, guess, header }: (typeof waiting)[number]) =>
-      header === first
-        ? Number.MAX_VALUE
-        : count * Math.min(bound, includes.isOwn(header) ? (bound + guess) / 2 : guess);
     const [next] = waiting.sort((a, b) => promiseOf(b) - promiseOf(a)).splice(0, 1);
     if (!next) break;
     ctx.progress(`Parsing ${next.header}`);
@@ -86,12 +80,10 @@ export async function measureHeaders(
     if (ms === undefined) continue;
     measured.push({ ...next, ms: Math.max(0, ms) });
     const inside = new Set(next.files);
-    for (const other of waiting) {
-      if (inside.has(other.header)) other.bound = Math.min(other.bound, ms);
-      // What this one took of a file's time is not there for a header that has nothing to do with it.
-      else if (other.job.tree.has(next.header) && !other.files.includes(next.header) && includes.isOwn(other.header))
-        other.bound = Math.min(other.bound, Math.max(other.guess, other.job.ms - ms));
-    }
+    for (const other of waiting) if (inside.has(other.header)) other.bound = Math.min(other.bound, ms);
   }
+  // Noise must not make a header cheaper than one that it holds.
+  for (const outer of measured)
+    for (const { header, ms } of measured) if (outer.files.includes(header)) outer.ms = Math.max(outer.ms, ms);
   return { whole: new Map(measured.map(({ header, ms }) => [header, ms])), self: sharedOut(includes, measured) };
 }

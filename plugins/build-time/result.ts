@@ -8,7 +8,11 @@ export const timeSchema = z.object({
   headers: z.array(
     z.object({
       file: z.string(),
-      totalMs: z.int().describe('With what it includes, over all its includers'),
+      totalMs: z
+        .int()
+        .describe(
+          'Over all its includers, with what it includes, short of a header of yours that makes up most of that',
+        ),
       ms: z.int().describe('The same for one includer'),
       includers: z.int(),
       savingMs: z.int().describe('Predicted for each includer that stops reading it'),

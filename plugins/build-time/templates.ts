@@ -1,6 +1,9 @@
 import type { TemplateCost } from 'ce-kit/toolchain';
 import type { Timed } from './timer.ts';
 
+/** As a share of the dearest. */
+const NEGLIGIBLE = 0.03;
+
 const isStandard = ({ name }: TemplateCost): boolean => /^(std::|__)/.test(name);
 
 /** Summed over the build. The standard library's come last, since a user can only change what calls for them. */
@@ -18,7 +21,7 @@ export function rankTemplates(jobs: Timed[], count: number) {
     });
   }
   const dearest = [...all.values()].sort((a, b) => b.weight - a.weight || a.name.localeCompare(b.name));
-  const own = dearest.filter((cost) => !isStandard(cost));
+  const own = dearest.filter((cost) => !isStandard(cost) && cost.weight >= NEGLIGIBLE * (dearest[0]?.weight ?? 0));
   // One library template holds the next, so a list by cost alone would be one chain of them.
   const standard = dearest.filter(isStandard).slice(0, Math.max(Math.floor(count / 2), count - own.length));
   return [...own.slice(0, count - standard.length), ...standard];

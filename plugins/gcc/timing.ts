@@ -21,9 +21,11 @@ export function parseInstances(classes: string, functions: string): TemplateCost
   const add = (instance: string, weight: number) => {
     const name = detached(sourceNameOf(instance));
     const cost = found.get(name) ?? { name, instances: 0, weight: 0 };
-    if (name) found.set(name, { name, instances: cost.instances + 1, weight: cost.weight + weight });
+    if (/^\w/.test(name)) found.set(name, { name, instances: cost.instances + 1, weight: cost.weight + weight });
   };
-  for (const [, name = ''] of classes.matchAll(/^Class (.*>)$/gm)) add(name, WEIGHT_OF_A_CLASS);
+  // An unnamed class and a lambda have angle brackets too.
+  for (const [, name = ''] of classes.matchAll(/^Class (.*>)$/gm))
+    if (!name.includes('::<') && !name.startsWith('<')) add(name, WEIGHT_OF_A_CLASS);
   for (const body of functions.split(/^;; Function /m)) {
     const head = body.slice(0, body.indexOf('\n'));
     // Without spaces, since a deeply nested body is mostly indentation.

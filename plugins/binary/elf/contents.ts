@@ -39,8 +39,7 @@ export interface Part {
 
 export const CONTENTS = ['--file-header', '--section-headers', '--symbols'];
 
-const SECTION =
-  /^ {2}\[ *(\d+)\] (.*?) +[\da-f]{8,16} ([\da-f]{6,}) ([\da-f]{6,}) [\da-f]{2,} +([A-Za-z]*) +\d+ +\d+ +\d+$/;
+const SECTION = /^ {2}\[ *(\d+)\] (.*)/;
 const SYMBOL =
   /^ *\d+: ([\da-f]+) +(\w+) (\w+|<[^>]*>: \d+) +(\w+|<[^>]*>: \d+) +\w+(?: +\[[^\]]*\])? +(\d+|ABS) ?(.*)$/;
 const HEADER = /^ {2}([A-Z][a-z ]+): +(.*)/;
@@ -92,14 +91,18 @@ export class ContentsReader implements LineReader {
     else if (key.startsWith('Number of ')) part.headerBytes += number * this.#entryBytes;
   }
 
+  /** From the right, since a name may hold spaces. The column of flags may be empty. */
   #section(part: Part, line: string): void {
-    const [, index, nameAndType = '', offset = '', size = '', flags = ''] = SECTION.exec(line) ?? [];
-    if (!index) return;
-    const name = detached(nameAndType.replace(/ *(SYMTAB SECTION INDICES|\S+: <unknown>|\S+)$/, ''));
-    const isVirtual = /\bNOBITS$/.test(nameAndType);
-    const bytes = /\bNULL$/.test(nameAndType) ? 0 : Number.parseInt(size, 16);
+    const [, index, rest = ''] = SECTION.exec(line) ?? [];
+    const columns = rest.trim().split(/ +/).slice(0, -3);
+    const flags = (columns.at(-2)?.length ?? 0) < 6 ? (columns.pop() ?? '') : '';
+    const [offset = 0, size = 0] = columns.slice(-3).map((column) => Number.parseInt(column, 16));
+    if (!index || columns.length < 5) return;
+    const words = columns.slice(0, -4);
+    const type = words.splice(words.at(-1) === 'INDICES' ? -3 : words.at(-1) === '<unknown>' ? -2 : -1)[0];
+    const [name, isVirtual] = [detached(words.join(' ')), type === 'NOBITS'];
     const kind = kindOf(name, isVirtual, flags);
-    part.sections.set(Number(index), { name, kind, offset: Number.parseInt(offset, 16), bytes, isVirtual });
+    part.sections.set(Number(index), { name, kind, offset, bytes: type === 'NULL' ? 0 : size, isVirtual });
   }
 
   #symbol(part: Part, line: string): void {

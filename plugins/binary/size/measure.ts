@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import type { Context } from 'ce-kit/plugin';
+import { type Context, toolFailure } from 'ce-kit/plugin';
 import { type Compiler, DEMANGLER, originOf, sourceNameOf } from 'ce-kit/toolchain';
 import { displayPath, realPathOf } from '../../../src/util/paths.ts';
 import type { ElfSymbol, Part, Section } from '../elf/contents.ts';
@@ -113,6 +113,16 @@ export async function measure(ctx: Context<unknown>, { path, root, provenance, c
   const headers = parts.reduce((sum, { headerBytes }) => sum + headerBytes, 0);
   const stored = all.filter(({ isVirtual }) => !isVirtual).map(itemOf);
   const rest = stored.reduce((left, section) => left - section.bytes, bytes - headers);
+  if (
+    rest < 0 ||
+    all.length === 0 ||
+    all.some((section) => !section.isVirtual && section.bytes > 0 && section.offset + section.bytes > bytes)
+  )
+    throw toolFailure(
+      'INVALID_INPUT',
+      `${path} is cut short, or has no table of sections.`,
+      'Build it again, or give the file as it was before packing.',
+    );
   const totals = { text: 0, data: 0, bss: 0, debug: 0, symbols: 0, other: 0 };
   for (const section of all) totals[section.kind] += section.bytes;
 

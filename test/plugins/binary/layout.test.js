@@ -1,0 +1,96 @@
+import { execFileSync } from 'node:child_process';
+import { expect } from 'vitest';
+import { call, cli, folder } from '../../support/ce-kit.js';
+import { needs } from '../../support/programs.js';
+import { fixtureReader } from '../optimizer/mangled-text.js';
+
+const header = fixtureReader(import.meta.url)('shapes.h');
+const OFFSETS = `#include "shapes.h"
+#include <stdio.h>
+zoo::Box<int> *box;
+int sized = sizeof(*box);
+int main() {
+  zoo::Diamond it;
+  printf("%d", (int)((char *)(zoo::Root *)&it - (char *)&it));
+}
+`;
+const files = { 'shapes.h': header, 'shapes.c': '#include "shapes.h"\n', 'shapes.cpp': OFFSETS };
+const byName = ({ result }) => Object.fromEntries(result.types.map((type) => [type.name, type]));
+const figures = ({ size, padding, bestSize, checked }) => [size, padding, bestSize, checked];
+
+for (const compiler of ['gcc-12', 'clang-19']) {
+  needs(compiler, 'readelf')(`${compiler}: sizes, padding and compiled orders of C types`, async () => {
+    const types = byName(await call('type_layout', { file: 'shapes.c', compiler, limit: 50 }, { cwd: folder(files) }));
+    expect(Object.fromEntries(Object.entries(types).map(([name, type]) => [name, figures(type)]))).toEqual({
+      Loose: [40, 20, 24, true],
+      Flags: [24, 12, 16, true],
+      Wire: [7, 0, 7, undefined],
+      Wide: [64, 33, 32, true],
+      Reserved: [24, 13, undefined, undefined],
+      Message: [24, 14, 16, true],
+      Halved: [16, 2, 14, true],
+    });
+    expect(types.Loose.location).toEqual({ file: 'shapes.h', line: 1 });
+    expect(types.Flags.members[1]).toMatchObject({ name: 'on', offset: 1, bitOffset: 0, bits: 1 });
+    expect(types.Message.bestOrder.at(-1)).toBe('rest');
+  });
+
+  needs(compiler, 'readelf')(`${compiler}: bases, virtual bases and reused tail padding`, async () => {
+    const cwd = folder(files);
+    const types = byName(await call('type_layout', { file: 'shapes.cpp', compiler, limit: 50 }, { cwd }));
+    execFileSync(compiler, ['-w', 'shapes.cpp', '-lstdc++', '-o', 'offset'], { cwd });
+    const root = types['zoo::Diamond'].members.find(({ kind }) => kind === 'virtual-base');
+    expect(root).toMatchObject({ name: 'zoo::Root', offset: Number(execFileSync('./offset', { cwd })) });
+    expect(figures(types['zoo::Diamond'])).toEqual([64, 24, 56, true]);
+    expect(figures(types['zoo::Reuses'])).toEqual([32, 7, 24, true]);
+    expect(figures(types['zoo::Box<int>'])).toEqual([24, 14, 16, true]);
+  });
+}
+
+needs('clang-19', 'readelf').each([
+  ['i386-linux-gnu', 24, 16],
+  ['armv7-none-eabi', 32, 16],
+  ['powerpc-linux-gnu', 32, 16],
+])('%s has its own sizes', async (triple, size, bestSize) => {
+  const input = { file: 'shapes.c', compiler: 'clang-19', options: `--target=${triple}`, limit: 50 };
+  const { Loose, Flags } = byName(await call('type_layout', input, { cwd: folder(files) }));
+  expect(Loose).toMatchObject({ size, bestSize, checked: true });
+  expect(Flags.members[1]).toMatchObject({ offset: 1, bitOffset: 0, bits: 1 });
+});
+
+needs(
+  'gcc',
+  'pahole',
+  'readelf',
+)("a built file agrees with pahole on the system's own structures", async () => {
+  const includes = ['stdio.h', 'sys/socket.h', 'netinet/ip.h', 'netdb.h', 'time.h', 'dirent.h'];
+  const text = execFileSync('gcc', ['-E', '-P', '-'], {
+    input: includes.map((name) => `#include <${name}>\n`).join(''),
+  });
+  const cwd = folder({ 'all.c': text });
+  execFileSync('gcc', ['-g', '-fno-eliminate-unused-debug-types', '-c', 'all.c'], { cwd });
+  const record = await call('type_layout', { file: 'all.o', limit: 1000 }, { cwd });
+  const types = byName(record);
+  const printed = execFileSync('pahole', ['all.o'], { cwd, encoding: 'utf8' });
+  const structures = [...printed.matchAll(/^struct (\w+) \{\n([\s\S]*?)^\}/gm)].filter(
+    ([, name]) => name !== '__va_list_tag',
+  );
+  expect(structures.length).toBeGreaterThan(30);
+  for (const [, name, body] of structures) {
+    const figure = (label) => Number(new RegExp(`^\\t/\\*(?: .*,)? ${label}: (\\d+)`, 'm').exec(body)?.[1] ?? 0);
+    const { size, padding, paddingBits = 0 } = types[name];
+    const bits = 8 * (figure('sum holes') + figure('padding')) + figure('sum bit holes') + figure('bit_padding');
+    expect([name, size, 8 * padding + paddingBits]).toEqual([name, figure('size'), bits]);
+  }
+  expect(record.result.types.filter(({ checked }) => checked)).toEqual([]);
+});
+
+needs('gcc', 'readelf')('one type in the terminal and in the report, and a name that is not there', async () => {
+  const cwd = folder(files);
+  const { stdout } = await cli(['type-layout', 'shapes.h', 'struct Loose', '--language', 'c'], { cwd });
+  expect(stdout).toMatch(/^shapes\.h:1: Loose is 40 bytes with 20 of padding; it could be 24\./);
+  expect(stdout).toContain('7 bytes unused');
+  expect(stdout).toContain('layout.svg');
+  const { error } = await call('type_layout', { file: 'shapes.c', type: 'Lose' }, { cwd });
+  expect(error).toMatchObject({ code: 'NOT_FOUND', fix: expect.stringContaining('Loose') });
+});
