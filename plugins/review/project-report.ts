@@ -37,14 +37,15 @@ type ProjectReport = z.output<typeof projectReportSchema>;
 const byFile = <Item extends Gap>(gaps: Item[]): Item[] =>
   gaps.toSorted((a, b) => Number(a.file > b.file) - Number(a.file < b.file));
 
-function databaseNote({ project: { root, database, otherDatabases }, files, withoutCommand }: Survey): string[] {
+function databaseNote({ project, files, withoutCommand }: Survey): string[] {
+  const { root, database, otherDatabases, commandsFix = 'Configure again.' } = project;
   const guessed = withoutCommand.filter(({ checked }) => checked).length;
-  const how = 'run build_project, or record the build with bear';
-  if (!database) return files.length > 0 ? [`With no compile_commands.json to use, flags were guessed: ${how}.`] : [];
+  if (!database)
+    return files.length > 0 ? ['No build is recorded, so flags were guessed. build_project records one.'] : [];
   const others = otherDatabases.map((path) => nameIn(root, path)).join(', ');
   return [
     `Flags are from ${nameIn(root, database)}${others && `; buildDir chooses another (${others})`}.`,
-    ...(guessed > 0 ? [`It lacks ${counted(guessed, 'source')}, so it may be out of date: configure again.`] : []),
+    ...(guessed > 0 ? [`It lacks ${counted(guessed, 'source')}, so it may be out of date. ${commandsFix}`] : []),
   ];
 }
 

@@ -3,9 +3,10 @@ import { BUILDS, defineTool, z } from 'ce-kit/plugin';
 import { counted } from '../../src/util/wording.ts';
 import { CONFIG_NAME } from './analyzers/tidy-config.ts';
 import { type Impact, impactOf } from './project/affected.ts';
-import { type Change, changeOf } from './project/change.ts';
-import { openCheckout } from './project/checkout.ts';
+import { type Change, changeOf, isInSubmodule } from './project/change.ts';
+import { type Checkout, openCheckout } from './project/checkout.ts';
 import { type Comparison, compareWithBase } from './project/compare.ts';
+import { isSourceName } from './project/sources.ts';
 import { Survey } from './project/survey.ts';
 import { type Unchecked, uncheckedLines, uncheckedSchema } from './project/unchecked.ts';
 import {
@@ -21,15 +22,21 @@ import { type Evidence, gapSchema, lineOf, lineSchema } from './report.ts';
 const BUILD_SCRIPT = /^(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile|.*\.cmake|.*\.h(pp)?\.(cmake\.)?in)$/;
 
 /** Parts of the change whose effect a comparison under today's settings cannot show. */
-function blindSpots({ files }: Change): string[] {
+function blindSpots({ files, submodules }: Change): string[] {
   const paths = files
     .map(({ path }) => path)
     .filter((path) => basename(path) === CONFIG_NAME || BUILD_SCRIPT.test(basename(path)));
   const text = "Both sides had today's flags, checks and generated headers, so what these changed is not counted";
-  return paths.length > 0 ? [`${text}: ${firstFew(paths).join(', ')}.`] : [];
+  const modules = submodules.map(({ path }) => path);
+  return [
+    paths.length > 0 && `${text}: ${firstFew(paths).join(', ')}.`,
+    modules.length > 0 &&
+      `Of the changes in ${firstFew(modules).join(', ')}, only what this build compiles is checked.`,
+  ].filter((note) => note !== false);
 }
 
 function evidenceOf(
+  project: Checkout,
   change: Change,
   { edits, affected }: Impact,
   { undated, noBaseline }: Comparison,
@@ -39,6 +46,7 @@ function evidenceOf(
   const gaps = unchecked.map(({ gap }) => gap);
   const hasNoCode = affected.every(({ deleted, isCosmetic }) => deleted || isCosmetic);
   const [first] = undated;
+  const [foreign] = edits.filter(({ path }) => !project.database && isSourceName(path) && isInSubmodule(change, path));
   return {
     subject: [
       ...change.gaps,
@@ -53,6 +61,10 @@ function evidenceOf(
       { holds: `the working tree differs from ${change.base.slice(0, 9)} in ${counted(change.files.length, 'file')}` },
     ],
     reach: [
+      foreign && {
+        lacks: `${foreign.path} changed in a submodule, and no recorded build says whether or how it is compiled`,
+        fix: 'build_project records one',
+      },
       ...gaps.filter(({ ground }) => ground === 'reach'),
       { holds: 'each changed line of code was compiled by a command that was analysed' },
     ],
@@ -111,7 +123,7 @@ export const review = defineTool({
       scope,
       remarks,
       areNew: true,
-      evidence: evidenceOf(changes, impact, comparison, unchecked),
+      evidence: evidenceOf(project, changes, impact, comparison, unchecked),
       unchecked: unchecked.map(({ file, gap }) => ({ file, reason: gap.lacks })),
     });
     return {

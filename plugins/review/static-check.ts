@@ -10,7 +10,8 @@ import { analyzerArguments, planSteps, reportSteps } from './analyzers/plan.ts';
 import { distinct, type Naming } from './findings/finding.ts';
 import { mergeFindings } from './findings/merge.ts';
 import { describeLines } from './lines/changed.ts';
-import { missedInSource } from './lines/reach.ts';
+import { type Command, missedInSource } from './lines/reach.ts';
+import { otherCommands } from './other-commands.ts';
 import { renderReport } from './render.ts';
 import { answerFor, reportSchema } from './report.ts';
 
@@ -56,27 +57,48 @@ export const staticCheck = defineTool({
 
     const signature = signatureOf(file);
     const settingsFrom = isInScratch ? undefined : file;
-    const steps = await planSteps(ctx, { compiler, language, settingsFrom, checks: input.checks }, input.analyzers);
-    const results = await Promise.all(
-      steps.flatMap(({ analyzer, ready }) =>
-        ready ? analyzeUnit(ctx, analyzer, ready, unit, naming).then((result) => ({ analyzer, ready, ...result })) : [],
-      ),
-    );
-    for (const { analyzer, output, limitations } of results) {
-      if (output) ctx.saveView(`${analyzer}.txt`, output);
-      for (const limitation of limitations) ctx.noteLimitation(limitation);
+    const check = async (command: Command) => {
+      const request = {
+        compiler: command.compiler,
+        language: command.unit.language,
+        settingsFrom,
+        checks: input.checks,
+      };
+      const steps = await planSteps(ctx, request, input.analyzers);
+      const results = await Promise.all(
+        steps.flatMap(({ analyzer, ready }) =>
+          ready
+            ? analyzeUnit(ctx, analyzer, ready, command.unit, naming).then((one) => ({ analyzer, ready, ...one }))
+            : [],
+        ),
+      );
+      const analyzers = results.flatMap(({ ready, incomplete }) => (incomplete ? [] : ready));
+      return { command, steps, results, analyzers };
+    };
+    const first = await check({ compiler, unit });
+    const passes = [first];
+    let missed = first.analyzers.length > 0 ? await missedInSource(ctx, passes, file) : undefined;
+    // Another target may take the branches that this one leaves out.
+    for (const command of missed?.lines.length ? await otherCommands(ctx, program, input) : []) {
+      const left = await missedInSource(ctx, [...passes, { command, analyzers: first.analyzers }], file);
+      if (left.lines.length === missed?.lines.length) continue;
+      passes.push(await check(command));
+      missed = left;
     }
+    const results = passes.flatMap((pass) => pass.results);
+    for (const { analyzer } of first.results) {
+      const output = results.map((one) => (one.analyzer === analyzer && one.output) || '').join('');
+      if (output) ctx.saveView(`${analyzer}.txt`, output);
+    }
+    for (const limitation of results.flatMap(({ limitations }) => limitations)) ctx.noteLimitation(limitation);
 
     const name = naming.nameOf(file);
     const findings = mergeFindings(distinct(results.flatMap((result) => result.findings)));
     const unparsed = results.flatMap(({ analyzer, incomplete }) =>
       incomplete ? { file: name, analyzer, reason: incomplete } : [],
     );
-    const analyzers = results.flatMap(({ ready, incomplete }) => (incomplete ? [] : ready));
-    const passes = [{ command: { compiler, unit }, analyzers }];
-    const missed = analyzers.length > 0 ? await missedInSource(ctx, passes, file) : undefined;
     const skipped = missed?.lines.length && `${name}:${describeLines(missed.lines)}`;
-    const { answer } = answerFor(ctx, { findings, plan: reportSteps(steps), unparsed }, input, {
+    const { answer } = answerFor(ctx, { findings, plan: reportSteps(first.steps), unparsed }, input, {
       noun: 'finding',
       scope: `in ${name}`,
       remarks: skipped ? [`${skipped} not checked, in #if branches that were not taken`] : [],

@@ -188,7 +188,7 @@ async function showWhatCame(
   );
   const lost = input.function ? 'Other functions of this name may have come later' : 'The rest is in no view';
   ctx.noteLimitation(`The instance cut ${cut}. ${lost}. ${CUT_FIX}`);
-  return input.function ? shown : { ...shown, what: `${shown.what} (the instance cut the rest)` };
+  return input.function ? shown : { ...shown, what: `${shown.what} (the instance cut the rest)`, isCut };
 }
 
 export async function compileRemotely(

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { type ChangedFile, HEADERS, type IncludeGraph } from 'ce-kit/toolchain';
+import { type ChangedFile, HEADERS, type IncludeGraph, REVISIONS } from 'ce-kit/toolchain';
+import { nulSeparated } from '../../../src/util/lines.ts';
 import { mapInParallel } from '../../../src/util/parallel.ts';
 import { isInside, realPathOf } from '../../../src/util/paths.ts';
 import { isFile, isFolder } from '../../../src/util/signature.ts';
@@ -63,6 +65,15 @@ function behindLinks(graph: IncludeGraph, commands: Source[], changed: string[])
   return [...read].filter((file) => folders.some((folder) => isInside(file, folder)));
 }
 
+/** Whether a link or a submodule is gone, through which any source may have read a folder. */
+async function losesFolder(ctx: Context<unknown>, root: string, { base, files }: Change): Promise<boolean> {
+  const paths = files.flatMap(({ path, oldPath = path, status }) => (status === 'added' ? [] : oldPath));
+  const gone = new Set(paths.filter((path) => !isCodeName(path) && !existsSync(join(root, path))));
+  if (gone.size === 0) return false;
+  const entries = await (await ctx.use(REVISIONS)).git(root, ['ls-tree', '-r', '-z', base], { quiet: true });
+  return nulSeparated(entries).some((entry) => /^1[26]/.test(entry) && gone.has(entry.slice(entry.indexOf('\t') + 1)));
+}
+
 export async function impactOf(ctx: Context<unknown>, project: Checkout, change: Change): Promise<Impact> {
   const { root, folder } = project;
   const listed = await listedSources(ctx, project);
@@ -102,7 +113,9 @@ export async function impactOf(ctx: Context<unknown>, project: Checkout, change:
   );
   const edits = await mapInParallel(code, ctx.host.limits.jobs, (file) => editOf(ctx, root, change, file));
   const cosmetic = new Set(edits.filter(({ isCosmetic }) => isCosmetic).map(({ path }) => join(root, path)));
+  const everything = (await losesFolder(ctx, root, change)) ? [...sources.values()].filter(isInScope) : [];
   const causes = [
+    ...everything.map(({ path }) => ({ path, files: [root] })),
     ...changedSources.map(({ path }) => ({ path, files: [join(root, path)] })),
     ...includers.map(({ command: { path }, files }) => ({ path, files })),
   ];

@@ -1,6 +1,6 @@
 import { basename, join } from 'node:path';
 import { type Context, type Gap, toolFailure } from 'ce-kit/plugin';
-import { type Changes, REVISIONS } from 'ce-kit/toolchain';
+import { type ChangedFile, type Changes, REVISIONS } from 'ce-kit/toolchain';
 import { realPathOf } from '../../../src/util/paths.ts';
 import { removeQuietly } from '../../../src/util/store.ts';
 import { defaultBaseRef } from './base-ref.ts';
@@ -36,19 +36,15 @@ export async function changeOf(ctx: Context<unknown>, project: Checkout, given?:
   return { base, files, against: ref ?? 'HEAD', submodules, gaps };
 }
 
-/**
- * A copy of the base, with each submodule as it was then. A new file whose name is `probed` is not lent to it,
- * since its being there is the change.
- */
+/** A copy of the base, with each submodule as it was then. Of today's new files it has only those that `mayLend`. */
 export async function exportBase(
   ctx: Context<unknown>,
   root: string,
   change: Change,
-  probed: Set<string>,
+  mayLend: (file: ChangedFile) => boolean,
 ): Promise<string> {
   const revisions = await ctx.use(REVISIONS);
   const copy = join(realPathOf(ctx.scratch('base')), basename(root));
-  const mayLend = ({ path }: { path: string }) => !probed.has(basename(path));
   const own = change.files.filter(({ path }) => !isInSubmodule(change, path));
   await revisions.export(root, change.base, copy, own.filter(mayLend));
   for (const { path, base, files } of change.submodules.filter(({ isNew }) => !isNew)) {

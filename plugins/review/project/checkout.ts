@@ -24,6 +24,8 @@ export interface Checkout {
   database?: string;
   otherDatabases: string[];
   commands: CompileCommand[];
+  /** What brings the commands up to date. */
+  commandsFix?: string;
   /** Folders whose files a build made. */
   buildFolders: string[];
 }
@@ -34,6 +36,8 @@ interface Candidate {
   commands: CompileCommand[];
   /** How many of the checkout's files it compiles. */
   known: number;
+  staleness?: string;
+  commandsFix?: string;
 }
 
 export const nameIn = (root: string, path: string): string =>
@@ -48,7 +52,7 @@ async function readBuild(ctx: Context<unknown>, root: string, choice: ProjectCho
   const compilations = (await project.commands()).filter(
     (one) => !configuration || isSameName(one.configuration, configuration),
   );
-  const commands = compilations.map(({ command }) => command);
+  const commands = compilations.map(({ command }) => command).filter(({ file }) => languageOfFile(file) !== 'rust');
   const files = new Set(commands.flatMap(({ file, unity }) => unity ?? [file]).map(realPathOf));
   const buildDir = realPathOf(project.buildDir ?? project.sourceDir);
   return {
@@ -56,6 +60,8 @@ async function readBuild(ctx: Context<unknown>, root: string, choice: ProjectCho
     database: realPathOf(project.database ?? buildDir),
     commands,
     known: [...files].filter((file) => isInside(file, root)).length,
+    staleness: project.staleness?.(),
+    commandsFix: project.commandsFix?.(),
   };
 }
 
@@ -118,6 +124,8 @@ export async function openCheckout(ctx: Context<unknown>, input: ProjectChoice):
       `${best.database} names no file of this checkout and was not used. If the checkout moved, configure again.`,
     );
 
+  if (chosen?.staleness) ctx.noteLimitation(chosen.staleness);
+
   const folders = new Map(
     [...(chosen ? [{ buildDir: chosen.buildDir, configurations: [] }] : []), ...near, ...inTree].map((one) => [
       realPathOf(one.buildDir),
@@ -129,6 +137,7 @@ export async function openCheckout(ctx: Context<unknown>, input: ProjectChoice):
     ...{ root, folder, buildDir: chosen?.buildDir, database: chosen?.database },
     otherDatabases: [...(chosen || !best ? [] : [best]), ...others].map(({ database }) => database),
     commands: chosen?.commands ?? [],
+    commandsFix: chosen?.commandsFix,
     buildFolders: [...folders.keys()].filter((_, index) => areOutput[index]),
   };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { type Context, isFailure } from 'ce-kit/plugin';
-import { HEADERS, type IncludeGraph, type Includes, REVISIONS, type Unit } from 'ce-kit/toolchain';
+import { type ChangedFile, HEADERS, type IncludeGraph, type Includes, REVISIONS, type Unit } from 'ce-kit/toolchain';
 import { once } from '../../../src/util/once.ts';
 import { isInside, realPathOf } from '../../../src/util/paths.ts';
 import { isFile, keyOf, sha256, signatureOf } from '../../../src/util/signature.ts';
@@ -170,17 +170,26 @@ export class Examiner {
     const kept = await this.#keptBaseline(job, path, key, tracked);
     if (kept) return kept;
 
-    const revisions = await this.#ctx.use(REVISIONS);
-    let copy: string;
+    const [revisions, headers] = await Promise.all([this.#ctx.use(REVISIONS), this.#ctx.use(HEADERS)]);
+    const scanBase = async (lendsUntracked: boolean) => {
+      // That a probed header is there, or that a new one hides another, is the change itself.
+      const mayLend = (file: ChangedFile) =>
+        !probed.has(basename(file.path)) && (lendsUntracked || file.oldPath !== undefined);
+      const copy = await once(this, `base ${lendsUntracked}`, () => exportBase(this.#ctx, root, change, mayLend));
+      const unit = { ...revisions.unitInCopy(job.unit, root, copy), file: join(copy, path) };
+      return { copy, unit, includes: await headers.scan(job.compiler, unit) };
+    };
+    let base: Awaited<ReturnType<typeof scanBase>>;
     try {
-      copy = await once(this, change.base, () => exportBase(this.#ctx, root, change, probed));
+      base = await scanBase(false);
+      // What it lacks may be a generated header that git is not told to ignore.
+      const lacksOne = base.includes.failure || base.includes.missing.length > 0;
+      if (lacksOne && change.files.some(({ untracked }) => untracked)) base = await scanBase(true);
     } catch (error) {
       if (!isFailure(error, 'TOOL_FAILED')) throw error;
       return { refusal: error.message };
     }
-    const unit = { ...revisions.unitInCopy(job.unit, root, copy), file: join(copy, path) };
-    const headers = await this.#ctx.use(HEADERS);
-    const includes = await headers.scan(job.compiler, unit);
+    const { copy, unit, includes } = base;
     const intruder = revisions.intruderAmong(includes.files, root, copy, tracked);
     if (intruder) return { refusal: `it would read today's ${intruder}, by a path that cannot be redirected` };
 

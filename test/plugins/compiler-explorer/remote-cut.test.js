@@ -15,7 +15,7 @@ test('what an instance cut short is said to be cut, and no part passes for the w
   for (const output of ['asm', 'ir']) {
     const all = await call('compile', { ...REMOTE, output });
     expect(all.summary).toContain('the instance cut the rest');
-    expect(all.result.asm).not.toContain(MARK);
+    expect(all.result).toMatchObject({ asmTruncated: true, asm: expect.not.stringContaining(MARK) });
     expect((await call('compile', { ...REMOTE, output, function: 'f' })).result.asm).toContain('ret');
     for (const name of ['g', 'h'])
       expect(await call('compile', { ...REMOTE, output, function: name })).toMatchObject(CUT);

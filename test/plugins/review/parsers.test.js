@@ -7,6 +7,9 @@ import { parseTidyFixes } from '../../../plugins/review/analyzers/tidy-fixes.ts'
 import { gistOf } from '../../../plugins/review/findings/finding.ts';
 import { SourceText } from '../../../plugins/review/findings/source-text.ts';
 import { splitStatements } from '../../../plugins/review/findings/statements.ts';
+import { changedLines, describeLines } from '../../../plugins/review/lines/changed.ts';
+import { outlineOf } from '../../../plugins/review/lines/outline.ts';
+import { parsePreprocessed } from '../../../plugins/review/lines/preprocessed.ts';
 
 const fixture = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
 const SAMPLE =
@@ -86,4 +89,33 @@ test.each(['/* ', '"', "'", '{', 'a(', ' at ', ' ', '\\', '1'])('a long run of %
   expect(gistOf({ message: text })).toBeTypeOf('string');
   expect(rejectedOptions([`unknown argument: ${text}`], [])).toEqual([]);
   expect(parseTidyFixes(`Diagnostics: ${text}`, '/', sources).findings).toEqual([]);
+});
+
+test("the preprocessor's output gives each file's lines, and none that #line renamed", () => {
+  const { files } = parsePreprocessed(readFileSync(new URL('fixtures/preprocessed.txt', import.meta.url), 'latin1'));
+  expect(files.get('é.c')).toEqual({ lines: new Set([2, 6, 7]), isSystem: false });
+  expect(files.get('inc/h.h')).toEqual({ lines: new Set([1]), isSystem: true });
+  expect(files.has('other.y')).toBe(false);
+});
+
+test.for([
+  ['int a;\nint b;\n', '/* x\n y */ int\n  a; // z\r\nint b;', ''],
+  ['#define F(x) x\n', '#define F (x) x\n', '1'],
+  ['// a\nint a;\nint b;\n', '// a \\\nint a;\nint b;\n', '3'],
+  ['#if A\nint a;\n#elif B\nint b;\n#endif\n', '#if A\nint a;\n#endif\n', ''],
+  ['char *s = "/*";\nint a;\n', 'char *s = "/*";\nint b;\n#define C \\\n 1\n', '2-4'],
+])('the lines of code that changed from %j', ([before, after, lines]) => {
+  expect(describeLines(changedLines(outlineOf(before), outlineOf(after)))).toBe(lines);
+});
+
+test('any text has an outline, differs from itself nowhere, and parses as output', () => {
+  const pieces = ['#if A', '#else', '#endif', '\n', '\n', '/*', '*/', '//', '\\', '"', 'a;', '# 1 "a" 1', '# 2 "b" 2'];
+  const text = fc.array(fc.oneof(fc.constantFrom(...pieces), fc.string())).map((parts) => parts.join(''));
+  fc.assert(
+    fc.property(text, text, (one, other) => {
+      expect(changedLines(outlineOf(one), outlineOf(`\n/* more */\n${one}`))).toEqual([]);
+      changedLines(outlineOf(one), outlineOf(other));
+      parsePreprocessed(one);
+    }),
+  );
 });
