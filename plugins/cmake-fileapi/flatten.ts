@@ -23,6 +23,10 @@ function followLinks(model: Model, top: Target): Links {
   const isNinja = model.reply.index.cmake.generator.name.includes('Ninja');
   // The set grows as it is walked: a shared library has a link line of its own.
   for (const target of targets) {
+    // A static library has no link line. Where no program's line stands for it, its dependencies say what it uses.
+    const used = top.raw.link || target.raw.link ? [] : (target.raw.dependencies ?? []);
+    for (const library of used.flatMap(({ id }) => model.byId(id) ?? []))
+      if (/^(STATIC|SHARED|OBJECT)_LIBRARY$/.test(library.type)) targets.add(library);
     const directory = resolve(model.buildDir, isNinja ? '.' : target.raw.paths.build);
     const fragments = target.raw.link?.commandFragments?.filter(({ role }) => target === top || role !== 'flags');
     const objects = target.sources.filter(({ path }) => OBJECT.test(path)).map(({ path }) => [path]);
