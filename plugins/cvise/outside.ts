@@ -89,7 +89,12 @@ export async function runOutside(
       cwd: folder,
       timeoutS,
       weight: jobs,
-      confine: { readable, writable: [folder, ...(subject.program.run.writable ?? [])], memoryMb: memoryMb * jobs },
+      confine: {
+        readable,
+        writable: [folder, ...(subject.program.run.writable ?? [])],
+        memoryMb: memoryMb * jobs,
+        unwatched: true,
+      },
     })
     .finally(() => ended.abort());
   running.catch(() => {});

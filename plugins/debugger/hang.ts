@@ -104,6 +104,6 @@ export function explainHang(samples: RawThread[][], show: Namer): Explanation {
     return { kind: 'deadlock', location, message, ...shared };
   }
   if (busy) return { kind: 'busy-loop', location, message: 'it was still computing', ...shared };
-  const call = frames[0]?.libraryFrames ? frames[0].function?.replace(/^_+(GI_+)?(libc_)?/, '') : undefined;
+  const call = frames[0]?.libraryFrames ? frames[0].function : undefined;
   return { kind: 'blocked', location, message: call ? `it waits in ${call}` : 'it waits', ...shared };
 }

@@ -120,6 +120,7 @@ export async function debug(ctx: Context<unknown>, debuggee: Debuggee, wanted?: 
     {
       through: [...COMMANDS[name](binary, script, core), ...starter],
       timeoutS: timeoutS + OVERHEAD_S,
+      readable: [script],
       writable: [folder],
       unwatched: true,
       env: {

@@ -19,7 +19,8 @@ export const isOwn = ({ file, line }: Placed): boolean =>
 const isBare = ({ file, module, function: name }: RawFrame): boolean =>
   !file && !SYSTEM_MODULE.test(module ?? '') && !/^(std::|__)/.test(name ?? '');
 const clip = (text: string, length: number): string => (text.length > length ? `${text.slice(0, length)}…` : text);
-const nameOf = (frame: Placed): string | undefined => (frame.function ? clip(frame.function, 80) : undefined);
+const nameOf = (frame: Placed): string | undefined =>
+  frame.function ? clip(frame.function.replace(/^(__GI_+|___|__libc_(?!start))(libc_)?/, ''), 80) : undefined;
 
 /** `show` gives a path as the user knows it. */
 export type Namer = (file: string) => string;

@@ -109,7 +109,8 @@ function builtSubject(ctx: Context<unknown>, input: Input, path: string, show: N
       `${input.core} is ${isFile(core) ? 'not a core file' : 'not there'}.`,
       'Give an unpacked core, as from: coredumpctl dump -o core',
     );
-  for (const file of core ? [path, core] : [path]) ctx.noteInput(file);
+  // A core may be far too large to hash.
+  ctx.noteInput(path);
   const readable = [dirname(path), ctx.host.projectRoot];
   return { program: programOf(ctx, input, path, { readable }), path, core, show };
 }

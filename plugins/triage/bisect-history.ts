@@ -179,6 +179,8 @@ async function bisect(input: Input, ctx: Context<unknown>): Promise<Answer<Resul
   result.good = ends.good;
 
   const { folder } = await borrowRepository(ctx, root);
+  // git bisect starts only from a commit.
+  await revisions.git(folder, ['update-ref', '--no-deref', 'HEAD', bad]);
   const found = await searchHistory(
     ctx,
     folder,

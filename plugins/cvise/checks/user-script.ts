@@ -32,7 +32,7 @@ export async function scriptTest(
       const run = await ctx.exec(script, [basename(file)], {
         cwd: folder,
         env: program.run.env,
-        confine: { readable, writable: [folder] },
+        confine: { readable, writable: [folder], unwatched: true },
         timeoutS: firstMs === undefined || patient ? undefined : 5 + firstMs / 100,
         quiet: firstMs !== undefined,
         signal,

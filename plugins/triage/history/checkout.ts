@@ -43,7 +43,12 @@ export async function buildCommit(
       cwd: folder,
       timeoutS: BUILD_LIMIT_S,
       weight: Math.max(1, ctx.host.limits.jobs - 1),
-      confine: { readable: [objects, path], writable: [folder], memoryMb: Math.floor(totalmem() / 1024 ** 2) },
+      confine: {
+        readable: [objects, path],
+        writable: [folder],
+        unwatched: true,
+        memoryMb: Math.floor(totalmem() / 1024 ** 2),
+      },
     });
     if (result.exitCode === 0) continue;
     const log = ctx.saveView(`build-${commit.slice(0, 12)}.log`, result.stdout + result.stderr);

@@ -56,3 +56,36 @@ test('long runs of any token do not hang it', () => {
     expect(parseDiagnostics(`${token.repeat(300_000)}!\na.c:1:1: error: last`).at(-1).message).toBe('last');
   }
 });
+
+test("gcc 16's nested notes are read with their places", () => {
+  const nested = `e.cpp:2:12: error: no matching function for call to 'f(A)'
+  • there is 1 candidate
+    • candidate 1: 'void f(int)'
+      e.cpp:1:18:
+          1 | struct A{}; void f(int);
+            |                  ^
+      • no known conversion for argument 1 from 'A' to 'int'
+        e.cpp:1:20:
+`;
+  expect(parseDiagnostics(nested)[0].notes).toMatchObject([{ line: 1, column: 18 }, { column: 20 }]);
+});
+
+test("lld's errors have their symbols, and paths follow the build's folders", () => {
+  const log = `make[1]: Entering directory '/p/lib'
+a.c:1:1: error: one
+make[1]: Leaving directory '/p/lib'
+ld.lld: error: undefined symbol: nope(int)
+>>> referenced by a.cpp:3 (/p/a.cpp:3)
+>>>               a.o:(main)
+ld.lld: error: duplicate symbol: dup
+>>> defined at a.cpp:2 (/p/a.cpp:2)
+>>>            a.o:(dup)
+>>> defined at b.cpp:1 (/p/b.cpp:1)
+>>>            b.o:(.data+0x0)
+`;
+  expect(parseDiagnostics(log, '/p')).toMatchObject([
+    { origin: { file: '/p/lib/a.c' } },
+    { symbol: 'nope(int)', origin: { file: '/p/a.cpp', line: 3 } },
+    { symbol: 'dup', cause: 'defined-twice', notes: [{ line: 2 }, { line: 1 }] },
+  ]);
+});

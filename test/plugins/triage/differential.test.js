@@ -55,3 +55,21 @@ needs('gcc-12', 'clang-22')('output that varies only when miscompiled is a diver
   expect(result.verdict).toBe('divergent');
   expect(result.groups[1].builds).toEqual(['clang-22 -O2']);
 });
+
+needs('gcc-12', 'clang-14')(
+  'says who takes a file under each standard, in its own spelling and with its own error',
+  async () => {
+    const { summary, result } = await call('differential_run', {
+      ...{ source: 'consteval int f() { return 1; }\n', language: 'c++', execute: false },
+      ...{ compilers: ['gcc-12', 'clang-14'], standards: ['c++17', '23'] },
+    });
+    expect(summary).toContain('c++17: none; c++23: gcc-12, clang-14');
+    expect(result.groups.map(({ builds }) => builds.length)).toEqual([2, 1, 1]);
+    expect(result.groups[0].builds[1]).toContain('-std=c++2b');
+  },
+);
+
+test('builds that were all stopped are not said to agree', async () => {
+  const { status, result } = await run('for (;;) puts("more");', { optLevels: ['-O0', '-O1'] });
+  expect([status, result.verdict]).toEqual(['inconclusive', 'not_compared']);
+});

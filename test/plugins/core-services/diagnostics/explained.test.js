@@ -1,0 +1,81 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { call, connect, folder, writeFiles } from '../../../support/ce-kit.js';
+import { preamble } from '../../../support/cmake.js';
+import { needs } from '../../../support/programs.js';
+import { LINKS } from './links.js';
+
+const THREE = `#include <memory>
+#include <set>
+#include <unordered_map>
+struct P { int x; };
+void f(std::set<P> &s) { s.insert(P{}); }
+void g() {
+  std::unordered_map<P, int> m;
+  m[P{}] = 1;
+}
+void h(std::unique_ptr<int> &p) { auto q = p; }
+`;
+
+needs('gcc', 'clang').each(['gcc', 'clang'])(
+  'three mistakes are three entries with %s, in a short reply',
+  async (compiler) => {
+    const reply = await (await connect()).finish('compile', {
+      source: THREE,
+      language: 'c++',
+      compiler,
+      options: '-std=c++17',
+    });
+    expect(reply.result.diagnostics.toSorted((a, b) => a.origin.line - b.origin.line)).toMatchObject([
+      {
+        origin: { file: 'example.cpp', line: 5, text: expect.stringContaining('insert') },
+        message: expect.stringContaining('operator<'),
+      },
+      { origin: { line: 7 }, message: expect.stringContaining('std::hash<P>') },
+      { origin: { line: 10 }, message: expect.stringContaining('cannot be copied') },
+    ]);
+    expect([reply.result.stderrTruncated, reply.views]).toEqual([true, ['stderr']]);
+    expect(JSON.stringify(reply).length).toBeLessThan(2600);
+  },
+);
+
+needs(
+  'cmake',
+  'make',
+  'g++',
+  'nm',
+)('each link cause is named, and its fix mends the link', async () => {
+  const cwd = folder();
+  const { finish } = await connect({ cwd });
+  for (const [name, { files, build, cause, fix, mend }] of Object.entries(LINKS)) {
+    for (const file of readdirSync(cwd)) if (file !== 'build') rmSync(join(cwd, file));
+    const planted = { ...files, 'CMakeLists.txt': `${preamble('C CXX')}${build}\n` };
+    writeFiles(cwd, planted);
+    const { result } = await finish('build_project', { generator: 'Unix Makefiles' });
+    expect(result.diagnostics, name).toMatchObject([
+      { cause, fix: expect.stringMatching(fix), origin: { text: expect.any(String) } },
+    ]);
+    writeFiles(cwd, mend(planted));
+    expect((await finish('build_project', {})).result.success, name).toBe(true);
+    for (const file of readdirSync(join(cwd, 'build'))) if (/^(lib|app$)/.test(file)) rmSync(join(cwd, 'build', file));
+  }
+});
+
+needs(
+  'g++',
+  'ld.gold',
+  'nm',
+)('a loose file gets its cause too, and none is guessed', async () => {
+  const cwd = folder({
+    'main.cpp': 'int area(int);\nint side(int);\nint main() { return area(1) + side(1); }\n',
+    'area.c': 'int area(int a) { return a; }\n',
+    'side.cpp': 'int side(int a) { return not_yet; }\n',
+  });
+  const input = { file: 'main.cpp', compiler: 'gcc', options: '-fuse-ld=gold', output: 'executable' };
+  const { diagnostics } = (await call('compile', input, { cwd })).result;
+  expect(diagnostics.map(({ symbol, cause }) => [symbol, cause])).toEqual([
+    ['area(int)', 'language-linkage'],
+    ['side(int)', undefined],
+  ]);
+});
