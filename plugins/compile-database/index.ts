@@ -8,8 +8,7 @@ const databaseSystem = (ctx: Context<unknown>): BuildSystem => ({
   name: NAME,
   rank: 1000,
   readsOnly: true,
-  // Meson writes a database into a folder of any name.
-  sourceMarks: ['meson.build'],
+  sourceMarks: [],
   buildMarks: [DATABASE_NAME],
   // A database at the top of a checkout was not made from the folder above it.
   describeBuild: (buildDir) => ({
