@@ -18,7 +18,8 @@ function project() {
     ...Object.fromEntries(numbers.map((file) => [`part${file}.c`, sourceOf(file)])),
     'step.h': '#define STEP 3\n',
     'main.c': `${numbers.map((file) => `int f${file}_0(int);\n`).join('')}int main(void) { return !(${numbers.map((file) => `f${file}_0(9)`).join(' + ')}); }\n`,
-    Makefile: 'CC = gcc\nCFLAGS = -O2\napp: $(patsubst %.c,%.o,$(wildcard *.c))\n\t$(CC) $(CFLAGS) -o $@ $^\ncheck: app\n\t./app\n',
+    Makefile:
+      'CC = gcc\nCFLAGS = -O2\napp: $(patsubst %.c,%.o,$(wildcard *.c))\n\t$(CC) $(CFLAGS) -o $@ $^\ncheck: app\n\t./app\n',
   });
 }
 
@@ -35,7 +36,9 @@ export default async ({ report, full }) => {
   const rounds = [];
   for (let round = 0; round < (full ? 5 : 1); round++) {
     const [ours, theirs] = [project(), project()];
-    const byHand = await timeMs(() => run('make', [`-j${availableParallelism()}`, `CFLAGS=${SANITIZED}`, 'check'], { cwd: theirs }));
+    const byHand = await timeMs(() =>
+      run('make', [`-j${availableParallelism()}`, `CFLAGS=${SANITIZED}`, 'check'], { cwd: theirs }),
+    );
     const first = await timeMs(() => sanitize(ours));
     appendFileSync(join(ours, 'part7.c'), 'int edited(void) { return 1; }\n');
     rounds.push({ byHand, first, second: await timeMs(() => sanitize(ours)) });
@@ -46,5 +49,8 @@ export default async ({ report, full }) => {
     atMost: 1.2,
     detail: `${seconds('first')} and ${seconds('byHand')}`,
   });
-  report('sanitize again after a one-file edit, over the first', ratio('second', 'first'), { atMost: 0.2, detail: seconds('second') });
+  report('sanitize again after a one-file edit, over the first', ratio('second', 'first'), {
+    atMost: 0.2,
+    detail: seconds('second'),
+  });
 };

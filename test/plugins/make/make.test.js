@@ -33,16 +33,21 @@ async function project(files) {
   return { root: projectDir, ask: (tool, input) => finish(tool, { projectDir, ...input }) };
 }
 
-needs('make', 'gcc')('instruments past an absolute CC, its own CFLAGS and stale objects, and follows headers', async () => {
-  const { root, ask } = await project({ ...SOURCES, Makefile: makefile(`CC = ${locate('gcc')}`) });
-  execFileSync('make', ['-s', 'check'], { cwd: root });
-  const before = snapshot(root);
-  expect((await ask('sanitize', ADDRESS)).result).toMatchObject({ clean: true, builds: [{ compiledFiles: 2 }] });
-  expect(snapshot(root)).toEqual(before);
-  expect((await ask('sanitize', ADDRESS)).result.builds[0].compiledFiles).toBe(0);
-  writeFiles(root, { 'inc/size.h': '#define SIZE 4\n' });
-  expect((await ask('sanitize', ADDRESS)).result.findings).toMatchObject([{ file: join(root, 'src/get.c'), line: 4 }]);
-});
+needs('make', 'gcc')(
+  'instruments past an absolute CC, its own CFLAGS and stale objects, and follows headers',
+  async () => {
+    const { root, ask } = await project({ ...SOURCES, Makefile: makefile(`CC = ${locate('gcc')}`) });
+    execFileSync('make', ['-s', 'check'], { cwd: root });
+    const before = snapshot(root);
+    expect((await ask('sanitize', ADDRESS)).result).toMatchObject({ clean: true, builds: [{ compiledFiles: 2 }] });
+    expect(snapshot(root)).toEqual(before);
+    expect((await ask('sanitize', ADDRESS)).result.builds[0].compiledFiles).toBe(0);
+    writeFiles(root, { 'inc/size.h': '#define SIZE 4\n' });
+    expect((await ask('sanitize', ADDRESS)).result.findings).toMatchObject([
+      { file: join(root, 'src/get.c'), line: 4 },
+    ]);
+  },
+);
 
 needs('make', 'gcc')('intercepts a compiler whose path make works out', async () => {
   const Makefile = makefile(`TOOLS = ${join(locate('gcc'), '..')}\nCC = $(TOOLS)/gcc`);
@@ -51,7 +56,11 @@ needs('make', 'gcc')('intercepts a compiler whose path make works out', async ()
 });
 
 needs('make', 'gcc').each([
-  ['one file escapes the shims', makefile('src/get.o: export PATH := /usr/bin:/bin\n.DEFAULT_GOAL := libget.a'), /get\.o/],
+  [
+    'one file escapes the shims',
+    makefile('src/get.o: export PATH := /usr/bin:/bin\n.DEFAULT_GOAL := libget.a'),
+    /get\.o/,
+  ],
   ['the tests run no program of the build', makefile('', '@echo fine'), /no test names a program/],
   ["the tests replace the sanitizer's options", makefile('', 'env -i ./t x 2>/dev/null'), /ASAN_OPTIONS/],
 ])('sanitize is inconclusive when %s', async (_, Makefile, why) => {
@@ -60,31 +69,37 @@ needs('make', 'gcc').each([
   expect([status, summary]).toEqual(['inconclusive', expect.stringMatching(why)]);
 });
 
-needs('make', 'gcc')('a test that leaves a stamp is run again, and a command that hides a failure is no pass', async () => {
-  const { root, ask } = await project({
-    't.c': '#include <stdio.h>\nint main(void) { return getchar() != 121; }\n',
-    input: 'y',
-    Makefile: 't: t.c\ncheck: passed\npassed: t\n\t./t < input && touch $@\nlenient: t\n\t-./t < input\n',
-  });
-  expect((await ask('run_tests')).result.counts.passed).toBe(1);
-  writeFiles(root, { input: 'n' });
-  expect((await ask('run_tests')).result.counts.failed).toBe(1);
-  expect((await ask('run_tests', { testCommand: 'make lenient' })).status).toBe('inconclusive');
-});
+needs('make', 'gcc')(
+  'a test that leaves a stamp is run again, and a command that hides a failure is no pass',
+  async () => {
+    const { root, ask } = await project({
+      't.c': '#include <stdio.h>\nint main(void) { return getchar() != 121; }\n',
+      input: 'y',
+      Makefile: 't: t.c\ncheck: passed\npassed: t\n\t./t < input && touch $@\nlenient: t\n\t-./t < input\n',
+    });
+    expect((await ask('run_tests')).result.counts.passed).toBe(1);
+    writeFiles(root, { input: 'n' });
+    expect((await ask('run_tests')).result.counts.failed).toBe(1);
+    expect((await ask('run_tests', { testCommand: 'make lenient' })).status).toBe('inconclusive');
+  },
+);
 
-needs('make', 'gcc')("compile and triage use what was recorded, with generated headers and today's sources", async () => {
-  const generates = 'src/get.o: inc/size.h\ninc/size.h:\n\tmkdir -p inc; echo "#define SIZE 77" > $@\n';
-  const { 'inc/size.h': _, ...sources } = SOURCES;
-  const { root, ask } = await project({ ...sources, Makefile: `${makefile('')}${generates}` });
-  const file = join(root, 'src/get.c');
-  expect((await ask('run_tests')).result.counts.passed).toBe(1);
-  writeFiles(root, { 'src/get.c': `${LIBRARY}int size(void) { return SIZE + AT; }\n` });
-  expect(JSON.stringify((await ask('compile', { file, function: 'size' })).result)).toContain('82');
-  expect((await ask('check_ub', { test: 'check', optLevels: ['O0'] })).result.findings).toEqual([]);
-  writeFiles(root, { Makefile: makefile('# edited') });
-  expect((await ask('compile', { file })).limitations.join()).toMatch(/stale, as Makefile changed.*build_project/);
-  expect((await ask('run_tests', { configuration: 'Release' })).error.code).toBe('INVALID_INPUT');
-});
+needs('make', 'gcc')(
+  "compile and triage use what was recorded, with generated headers and today's sources",
+  async () => {
+    const generates = 'src/get.o: inc/size.h\ninc/size.h:\n\tmkdir -p inc; echo "#define SIZE 77" > $@\n';
+    const { 'inc/size.h': _, ...sources } = SOURCES;
+    const { root, ask } = await project({ ...sources, Makefile: `${makefile('')}${generates}` });
+    const file = join(root, 'src/get.c');
+    expect((await ask('run_tests')).result.counts.passed).toBe(1);
+    writeFiles(root, { 'src/get.c': `${LIBRARY}int size(void) { return SIZE + AT; }\n` });
+    expect(JSON.stringify((await ask('compile', { file, function: 'size' })).result)).toContain('82');
+    expect((await ask('check_ub', { test: 'check', optLevels: ['O0'] })).result.findings).toEqual([]);
+    writeFiles(root, { Makefile: makefile('# edited') });
+    expect((await ask('compile', { file })).limitations.join()).toMatch(/stale, as Makefile changed.*build_project/);
+    expect((await ask('run_tests', { configuration: 'Release' })).error.code).toBe('INVALID_INPUT');
+  },
+);
 
 needs('make', 'gcc')('a configure script probes the plain compiler, and is run once', async () => {
   const { ask } = await project({

@@ -9,11 +9,27 @@ const SEEDED = { seed: 14, numRuns: 200 };
 
 test('any words come back from a record, also after a call that was cut short', () => {
   const word = fc.string().filter((text) => !text.includes('\0'));
-  const call = fc.record({ directory: word, argv: fc.array(word, { minLength: 1 }), status: fc.option(fc.nat(255), { nil: undefined }) });
-  const written = ({ directory, argv, status }) => [argv.length, directory, ...argv, ...(status === undefined ? [] : [`=${status}`])];
+  const call = fc.record({
+    directory: word,
+    argv: fc.array(word, { minLength: 1 }),
+    status: fc.option(fc.nat(255), { nil: undefined }),
+  });
+  const written = ({ directory, argv, status }) => [
+    argv.length,
+    directory,
+    ...argv,
+    ...(status === undefined ? [] : [`=${status}`]),
+  ];
   fc.assert(
     fc.property(fc.array(call), (calls) => {
-      expect(parseCalls(calls.flatMap(written).map((field) => `${field}\0`).join(''))).toEqual(calls);
+      expect(
+        parseCalls(
+          calls
+            .flatMap(written)
+            .map((field) => `${field}\0`)
+            .join(''),
+        ),
+      ).toEqual(calls);
     }),
     SEEDED,
   );
@@ -31,7 +47,8 @@ test('a call is taken apart into what it makes', () => {
 test("a Makefile's outline has its rules, and the variables that are always set", () => {
   const outline = emptyOutline();
   const included = [];
-  const text = 'CC := gcc\nifdef X\nCC = clang\nendif\n-include a.mk\n.PHONY: test\nall: app \\\n check # x\n\tfake: rule\ncheck: ; ./t\nusan: CC = clang\n';
+  const text =
+    'CC := gcc\nifdef X\nCC = clang\nendif\n-include a.mk\n.PHONY: test\nall: app \\\n check # x\n\tfake: rule\ncheck: ; ./t\nusan: CC = clang\n';
   parseMakefile(text, outline, (name) => included.push(name));
   expect([outline.defaultGoal, outline.variables.get('CC'), included]).toEqual(['all', 'gcc', ['a.mk']]);
   expect(Object.fromEntries(outline.rules)).toEqual({ '.PHONY': ['test'], all: ['app', 'check'], check: [] });
@@ -49,12 +66,15 @@ test('damaged text and archives are read without a throw', () => {
 });
 
 test("Automake's results: an unexpected pass fails, and a skip is no pass", () => {
-  const outcomes = ['PASS', 'XFAIL', 'SKIP', 'XPASS', 'ERROR'].map((word) => outcomeOfHarness(`:test-result: ${word}\n`));
+  const outcomes = ['PASS', 'XFAIL', 'SKIP', 'XPASS', 'ERROR'].map((word) =>
+    outcomeOfHarness(`:test-result: ${word}\n`),
+  );
   expect(outcomes).toEqual(['passed', 'passed', 'skipped', 'failed', 'failed']);
 });
 
 test('only plain lines of a recipe say how a program is started', () => {
-  const script = "make[1]: Entering directory '/p/sub'\n./t 'a b'\n./t < in\nmake[1]: Leaving directory '/p/sub'\ncd sub && ./t\n";
+  const script =
+    "make[1]: Entering directory '/p/sub'\n./t 'a b'\n./t < in\nmake[1]: Leaving directory '/p/sub'\ncd sub && ./t\n";
   expect(startsIn(script, [{ type: 'executable', name: 'sub/t' }], '/p')).toEqual([
     { target: 'sub/t', args: ['a b'], directory: 'sub' },
     { target: 'sub/t', args: [], directory: 'sub' },

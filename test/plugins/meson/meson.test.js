@@ -17,15 +17,25 @@ test('must fail', t, args: ['1'], should_fail: true)
   't.c': '#include <stdlib.h>\nint get(void);\nint main(int count, char **words) { return get() + atoi(words[1]); }\n',
 };
 
-needs('meson', 'ninja', 'gcc')("keeps the owner's options, and never runs another checkout's or configuration's build", async () => {
+needs(
+  'meson',
+  'ninja',
+  'gcc',
+)("keeps the owner's options, and never runs another checkout's or configuration's build", async () => {
   const cwd = folder(FILES);
   const { finish } = await connect({ cwd });
   expect((await finish('build_project', { variables: { at: '5' } })).result.buildDir).toBe(join(cwd, 'build'));
   expect((await finish('list_tests', { labels: ['^unit$'] })).result.tests).toMatchObject([{ name: 'reads' }]);
-  expect((await finish('run_tests', { excludeNames: ['reads'] })).result.counts).toMatchObject({ passed: 1, skipped: 1, failed: 0 });
+  expect((await finish('run_tests', { excludeNames: ['reads'] })).result.counts).toMatchObject({
+    passed: 1,
+    skipped: 1,
+    failed: 0,
+  });
   const overflow = { kind: 'heap-buffer-overflow', file: join(cwd, 'get.c'), line: 3 };
   expect((await finish('sanitize', { sanitizers: ['address'] })).result.findings).toMatchObject([overflow]);
-  expect((await finish('check_ub', { test: 'reads', optLevels: ['O0'] })).result.findings).toContainEqual(expect.objectContaining(overflow));
+  expect((await finish('check_ub', { test: 'reads', optLevels: ['O0'] })).result.findings).toContainEqual(
+    expect.objectContaining(overflow),
+  );
 
   for (const tool of ['list_tests', 'run_tests'])
     expect((await finish(tool, { configuration: 'Release' })).error.message).toContain('Release');

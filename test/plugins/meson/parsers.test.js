@@ -21,9 +21,9 @@ test('a verdict that is not known to be good is a failure, and a cut line is no 
   const lines = ['OK', 'EXPECTEDFAIL', 'SKIP', 'TIMEOUT', 'UNEXPECTEDPASS', 'NEW'].map((result) =>
     JSON.stringify({ name: 'p:unit / a', result, returncode: 0 }),
   );
-  expect(parseTestLog(`${lines.join('\n')}\n{"name":"a","res`, ['a']).map(({ name, outcome }) => `${name} ${outcome}`)).toEqual(
-    ['passed', 'passed', 'skipped', 'failed', 'failed', 'failed'].map((outcome) => `a ${outcome}`),
-  );
+  expect(
+    parseTestLog(`${lines.join('\n')}\n{"name":"a","res`, ['a']).map(({ name, outcome }) => `${name} ${outcome}`),
+  ).toEqual(['passed', 'passed', 'skipped', 'failed', 'failed', 'failed'].map((outcome) => `a ${outcome}`));
 });
 
 test("the owner's options and machine files are read from Meson's record of its command line", () => {
