@@ -20,9 +20,12 @@ export const getTestDependencies = defineTool({
   positional: ['name'],
   inputSchema: z.object({
     ...projectArguments,
-    name: z.string(),
-    direction: z.enum(['dependencies', 'dependents']).default('dependencies'),
-    transitive: z.boolean().default(true),
+    name: z.string().describe("The test's name"),
+    direction: z
+      .enum(['dependencies', 'dependents'])
+      .default('dependencies')
+      .describe('What it waits for, or what waits for it'),
+    transitive: z.boolean().default(true).describe('False gives only the direct ones'),
   }),
   resultSchema: z.object({
     total: z.int(),

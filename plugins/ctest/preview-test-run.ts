@@ -11,9 +11,9 @@ export const previewTestRun = defineTool({
   annotations: READS,
   inputSchema: z.object({
     ...selectionArguments,
-    engine: z.enum(['index', 'ctest']).optional(),
-    includeCommands: toggle,
-    explain: toggle,
+    engine: z.enum(['index', 'ctest']).optional().describe('With ctest, the real program lists the tests'),
+    includeCommands: toggle.describe("Give each test's command"),
+    explain: toggle.describe('Say why each other test is left out'),
     ...pageArguments(100),
   }),
   resultSchema: z.object({

@@ -4,7 +4,7 @@ import type { TestRun, TestRunRequest } from 'ce-kit/toolchain';
 import { inTurn } from '../../src/util/turns.ts';
 import type { buildProject } from '../project-tools/build-project.ts';
 import { checkConfiguration, keptBuildOf } from './configuration.ts';
-import { buildForTests, exactSuite, type Prepared } from './prepare.ts';
+import { buildForTests, EVERYTHING, exactSuite, type Prepared } from './prepare.ts';
 import { runRounds } from './rounds.ts';
 import { select } from './selection.ts';
 import { CMAKE_SERVICE } from './slots.ts';
@@ -39,7 +39,7 @@ async function unbuiltDoubt(
 ): Promise<Warrant | undefined> {
   try {
     const lacks = await staleSource(ctx, (await ctx.use(CMAKE_SERVICE)).modelOf(buildDir, configuration), tests);
-    return lacks ? { lacks, fix: 'Leave out build: false' } : undefined;
+    return lacks ? { lacks, fix: 'Build it with build_project' } : undefined;
   } catch (error) {
     if (isFailure(error)) return undefined;
     throw error;
@@ -73,7 +73,7 @@ export async function runSuite(
   const grounds = {
     subject: [
       { holds: `the tests are those of ${buildDir}, and the results bear this call's mark` },
-      input.build ? undefined : await unbuiltDoubt(ctx, suite, tests),
+      built.includes(EVERYTHING) ? undefined : await unbuiltDoubt(ctx, suite, input.build ? [] : tests),
     ],
     reach: [{ holds: 'ctest gave a result for each chosen test' }],
     channel: [{ holds: "ctest judged each by the project's own pass rule" }],

@@ -10,8 +10,12 @@ import type { Test } from './suite/test.ts';
 
 const timeOf = (path: string | undefined): number | undefined => (path ? statOf(path)?.mtimeMs : undefined);
 
-/** Says which source has changed since a program of these tests was built from it, if one has. */
+/** Says which source has changed since a program of these tests, or any loadable module, was built from it. */
 export async function staleSource(ctx: Context<unknown>, model: Model, tests: Test[]): Promise<string | undefined> {
+  // No test names the modules that it loads, so building what the tests name leaves those as they were.
+  const modules = model.targets().filter(({ type }) => type === 'MODULE_LIBRARY');
+  const named = [...new Set([...modules, ...tests.flatMap((test) => targetsOfTest(model, test) ?? [])])];
+  if (named.length === 0) return undefined;
   const cmake = await ctx.use(CMAKE_SERVICE);
   const database = await cmake.databaseOf(model.reply.buildDir);
   const graph = (await ctx.use(HEADERS)).newGraph();
@@ -26,7 +30,6 @@ export async function staleSource(ctx: Context<unknown>, model: Model, tests: Te
     return read.get(target) ?? [];
   };
 
-  const named = [...new Set(tests.flatMap((test) => targetsOfTest(model, test) ?? []))];
   for (const program of new Set([...named, ...reachable(named, usedBy)])) {
     const builtAt = isLinkedIn(program) ? undefined : timeOf(program.artifacts[0]);
     if (builtAt === undefined) continue;

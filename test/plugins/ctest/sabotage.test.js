@@ -2,7 +2,7 @@ import { cpSync, existsSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect } from 'vitest';
 import { call, connect, folder, writeFiles } from '../../support/ce-kit.js';
-import { cmakeProject, ctest, preamble } from '../../support/cmake.js';
+import { build, cmakeProject, ctest, preamble } from '../../support/cmake.js';
 import { needs } from '../../support/programs.js';
 
 const SOUND = '#include <assert.h>\nint ok;\nint main(void) { assert((ok = 1)); return !ok; }\n';
@@ -10,7 +10,9 @@ const FAULTY = 'int main(void) { return 1; }\n';
 const outside = folder();
 const FILES = {
   'main.c': SOUND,
+  'module.c': '',
   'CMakeLists.txt': `${preamble()}add_executable(main main.c)
+add_library(module MODULE module.c)
 add_test(NAME main COMMAND main)
 add_test(NAME skips COMMAND false)
 set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 1)
@@ -46,6 +48,10 @@ async function withFault(work) {
 const WAYS = {
   'another configuration than was built': () => run({ names: ['main'], configuration: 'Release' }),
   'a program older than its source': () => withFault(() => run({ names: ['main'], build: false })),
+  'a loadable module older than its source': async () => {
+    writeFiles(project.root, { 'module.c': 'int changed;' });
+    return run({ names: ['main'] }).finally(() => build(project.buildDir));
+  },
   'a name that no test has': () => run({ names: ['main', 'mian'] }),
   'a test that skips itself': () => run({ names: ['skips'] }),
   'a disabled test': () => run({ names: ['off'] }),
