@@ -62,7 +62,7 @@ function adviceOn({ headers: [dearest], removal, templates: [template], totalMs 
         : `${header} was needed in ${tried === 1 ? 'the one file' : `all ${tried} files`} tried without it. Declare ahead what they use, split it, or precompile it.`,
     );
   }
-  if (dearest && (removal?.header !== dearest.file || removal.tried < dearest.includers))
+  if (dearest && dearest.includers > 1 && (removal?.header !== dearest.file || removal.tried < dearest.includers))
     lines.push(`"without": "${dearest.file}" tries each file that reads it.`);
   if (template && !/^(std::|__)/.test(template.name) && template.files > 1 && (template.ms ?? 0) > totalMs / 20)
     lines.push(

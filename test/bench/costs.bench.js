@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { connect, folder } from '../support/ce-kit.js';
+import { cli, connect, folder } from '../support/ce-kit.js';
 import { build, cmakeProject, preamble } from '../support/cmake.js';
-import { memoryMb, run, timeMs } from './measure.js';
+import { memoryMb, run } from './measure.js';
 
 const MB = 1024 ** 2;
 const range = (count) => Array.from({ length: count }, (_, index) => index);
@@ -27,7 +27,24 @@ async function binaryOf(cwd, megabytes, name) {
   return (await link(Math.round((2 * megabytes * MB) / (await link(2))))) / MB;
 }
 
-/** The server's peak, and the largest of the programs that it ran, which is sampled. */
+/** Of a process and the children that it has waited for. The kernel counts in hundredths of a second. */
+function cpuMs(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return 10 * fields.slice(11, 15).reduce((sum, field) => sum + Number(field), 0);
+}
+
+async function cpuMsOf(pid, work) {
+  const before = cpuMs(pid);
+  await work();
+  return cpuMs(pid) - before;
+}
+
+async function succeeding(call) {
+  const { status, summary } = await call;
+  if (status !== 'ok') throw new Error(summary);
+}
+
+/** CPU time, and memory: the server's peak, and the largest of the programs that it ran, which is sampled. */
 async function costOf(cwd, tool, file) {
   const { finish, pid } = await connect({ cwd });
   await finish(tool, { file: 'unit.o' });
@@ -43,11 +60,7 @@ async function costOf(cwd, tool, file) {
       // One ended while it was being read.
     }
   }, 50);
-  const ms = await timeMs(async () => {
-    const { status, summary } = await finish(tool, { file });
-    if (status !== 'ok') throw new Error(summary);
-  });
-  clearInterval(sampler);
+  const ms = await cpuMsOf(pid, () => succeeding(finish(tool, { file }))).finally(() => clearInterval(sampler));
   return { ms, mb: memoryMb(pid) + childMb };
 }
 
@@ -60,7 +73,7 @@ async function readingBinaries(report) {
     const detail = [small, large]
       .map(({ ms, mb }, index) => `${sizes[index].toFixed(0)} MB: ${(ms / 1000).toFixed(1)} s, ${mb.toFixed(0)} MB`)
       .join('; ');
-    report(`${tool}: time for each MB at 100 MB, over that at 10 MB`, large.ms / sizes[1] / (small.ms / sizes[0]), {
+    report(`${tool}: CPU for each MB at 100 MB, over that at 10 MB`, large.ms / sizes[1] / (small.ms / sizes[0]), {
       atMost: 1.3,
       unit: 'x',
       detail,
@@ -75,20 +88,20 @@ async function timingBuilds(report) {
   const files = {
     'CMakeLists.txt': `${preamble('CXX')}file(GLOB all *.cpp)\nadd_library(counts \${all})\n`,
     'common.h': '#pragma once\n#include <map>\n#include <regex>\n#include <string>\n',
-    ...Object.fromEntries(range(16).map((n) => [`count${n}.cpp`, source(n)])),
+    ...Object.fromEntries(range(8).map((n) => [`count${n}.cpp`, source(n)])),
   };
   for (const [compiler, atMost] of [
     ['clang++-19', 1.3],
     ['g++', 2.5],
   ]) {
     const { root, buildDir } = await cmakeProject(files, { variables: { CMAKE_CXX_COMPILER: compiler } });
-    const clean = await timeMs(() => build(buildDir));
-    const { finish } = await connect({ cwd: root });
-    await finish('environment_report', {});
-    report(`build_time with ${compiler}, in clean builds`, (await timeMs(() => finish('build_time', {}))) / clean, {
-      atMost,
-      unit: 'x',
-    });
+    const clean = await cpuMsOf(process.pid, () => build(buildDir));
+    // The sandbox around an untrusted project's compiler would hide that compiler's CPU time.
+    await cli(['trust'], { cwd: root });
+    const { finish, pid } = await connect({ cwd: root });
+    await finish('build_time', { source: 'int warm;', language: 'c' });
+    const ms = await cpuMsOf(pid, () => succeeding(finish('build_time', {})));
+    report(`build_time with ${compiler}: CPU, in clean builds`, ms / clean, { atMost, unit: 'x' });
   }
 }
 

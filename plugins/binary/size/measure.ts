@@ -44,6 +44,8 @@ export interface Sizes {
 const DEMANGLED_AT_ONCE = 10_000;
 /** An object may give each symbol a section of its own. */
 const PER_SYMBOL = /^((?:\.rela?)?\.(?:text|rodata|data\.rel\.ro|data|bss|tbss|tdata|gcc_except_table))\..*/;
+/** What rustc adds to a crate's name for each piece that it cuts the crate into. */
+const CODEGEN_UNIT = /\/@\/.*|\.[\da-f]{8,16}-cgu\.\d+$/;
 const NO_FILE = '[no source file]';
 
 const isLoaded = ({ kind }: Section): boolean => kind === 'text' || kind === 'data' || kind === 'bss';
@@ -94,9 +96,12 @@ async function namesOf(ctx: Context<unknown>, symbols: ElfSymbol[]): Promise<str
 }
 
 /** `std::vector::push_back` for any instance of it. Angle brackets among the parameters make no template. */
-function templateOf(name: string): string | undefined {
+function templateOf(symbol: string): string | undefined {
+  // Rust puts a method's type in angle brackets, generic or not, and `::` before its arguments.
+  const name = symbol.startsWith('<') ? symbol.slice(1).replace(/ as [\w:]+/, '') : symbol;
   const head = name.replaceAll('(anonymous namespace)', '').replace(/operator(<=>|<<=?|<=?(?=\()|\(\))/, 'operator');
-  return /^[^(]*</.test(head) ? sourceNameOf(name) : undefined;
+  const template = /^[^(]*</.test(head) ? sourceNameOf(name.replaceAll('::<', '<')) : '';
+  return /^\w/.test(template) ? template : undefined;
 }
 
 export async function measure(ctx: Context<unknown>, { path, root, provenance, compiler }: BuiltFile): Promise<Sizes> {
@@ -131,7 +136,10 @@ export async function measure(ctx: Context<unknown>, { path, root, provenance, c
   await findOwners(ctx, readelf, path, owned, { isLinkedWithDebug, provenance });
   const shown = new Map<string, string>();
   for (const { file = '' } of owned)
-    if (!shown.has(file)) shown.set(file, isAbsolute(file) ? displayPath(realPathOf(file), realPathOf(root)) : file);
+    if (!shown.has(file)) {
+      const source = file.replace(CODEGEN_UNIT, '');
+      shown.set(file, isAbsolute(source) ? displayPath(realPathOf(source), realPathOf(root)) : source);
+    }
   const names = await namesOf(ctx, owned);
   const unnamed = new Map(all.filter(isLoaded).map((section) => [section, section.bytes]));
   const named = owned.map(({ section, bytes, file = '' }, index): Item => {

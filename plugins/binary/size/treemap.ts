@@ -1,3 +1,5 @@
+import { basename } from 'node:path';
+import { sourceNameOf } from 'ce-kit/toolchain';
 import { addTo } from '../../../src/util/collections.ts';
 import { abridged, shortened } from '../../../src/util/figures.ts';
 import { CHARACTER_WIDTH, drawing, element, FAINT_INK, label, tooltip } from '../../../src/util/svg.ts';
@@ -45,6 +47,10 @@ export function tile(weights: number[], whole: Box): Box[] {
   return boxes;
 }
 
+/** A box has room for few letters, and those at the start of a qualified name are the same for all. */
+const lastPartOf = (name: string): string =>
+  /^\[|^[\w -]+ for /.test(name) ? name : sourceNameOf(name).split('::').at(-1) || name;
+
 function captions({ x, y, width, height }: Box, lines: string[], attributes = {}): string[] {
   const room = Math.floor((width - 6) / CHARACTER_WIDTH);
   const fitting = room < 5 ? [] : lines.slice(0, Math.floor(height / 15));
@@ -68,9 +74,11 @@ function drawGroup(group: Row, symbols: Row[], box: Box, colour: string): string
       { ...cell, fill, stroke: '#ffffff', 'stroke-width': 0.6 },
       tooltip(`${abridged(name, 300)}: ${figure}`),
     );
-    return [shape, ...captions(cell, [name, figure])];
+    return [shape, ...captions(cell, [lastPartOf(name), figure])];
   });
-  const heading = title ? captions(box, [`${group.name} ${bytesText(group.bytes)}`], { 'font-weight': 'bold' }) : [];
+  const heading = title
+    ? captions(box, [`${basename(group.name)} ${bytesText(group.bytes)}`], { 'font-weight': 'bold' })
+    : [];
   return [...cells, ...heading, element('rect', { ...box, fill: 'none', stroke: FAINT_INK })];
 }
 
