@@ -3,6 +3,7 @@ import { type Gap, z } from 'ce-kit/plugin';
 import { mapInParallel } from '../../../src/util/parallel.ts';
 import { describeLines } from '../lines/changed.ts';
 import { type Miss, missedLines } from '../lines/reach.ts';
+import { RENAMING } from '../lines/renumbered.ts';
 import { isGenerated } from './checkout.ts';
 import type { Edit } from './edits.ts';
 import type { Survey } from './survey.ts';
@@ -14,7 +15,7 @@ export const uncheckedSchema = z.object({
 });
 export type Unchecked = z.output<typeof uncheckedSchema> & { gap: Gap };
 
-const WHY: Record<Miss | 'generated', Gap> = {
+const WHY: Record<Miss | 'generated' | 'renamed', Gap> = {
   unread: {
     ground: 'reach',
     lacks: 'no C or C++ command that was analysed reads that file',
@@ -35,6 +36,11 @@ const WHY: Record<Miss | 'generated', Gap> = {
     lacks: 'the file is read as a system header, in which no warning is shown',
     fix: 'Check it on its own with static_check',
   },
+  renamed: {
+    ground: 'channel',
+    lacks: 'a #line directive above it gives its findings to another file',
+    fix: 'Read those lines, or the file that they were made from',
+  },
   generated: {
     ground: 'channel',
     lacks: 'the file lies in a build folder, whose findings are left out',
@@ -47,10 +53,14 @@ async function uncheckedIn(survey: Survey, { path, code }: Edit): Promise<Unchec
   const isNamedAlready = survey.unanalysed.includes(path) || survey.unparsed.some(({ file }) => file === path);
   if (!code?.lines.length || isNamedAlready) return [];
   const file = join(project.root, path);
+  const renamedFrom = code.outline.lines.find(({ text }) => RENAMING.test(text))?.last ?? Infinity;
+  const renamed = code.lines.filter(({ first }) => first > renamedFrom);
+  const own = code.lines.filter(({ first }) => first <= renamedFrom);
   const missed = isGenerated(project, file)
-    ? new Map([['generated', code.lines] as const])
-    : await missedLines(ctx, survey.passesOver(file), file, code.outline, code.lines);
-  return [...missed].map(([miss, spans]) => {
+    ? new Map([['generated', own] as const])
+    : await missedLines(ctx, survey.passesOver(file), file, code.outline, own);
+  return [...missed, ['renamed', renamed] as const].flatMap(([miss, spans]) => {
+    if (spans.length === 0) return [];
     const [why, lines] = [WHY[miss], describeLines(spans)];
     const lacks = `the change at ${path}:${lines} was not checked, since ${why.lacks}`;
     return { file: path, lines, reason: why.lacks, gap: { ...why, lacks } };

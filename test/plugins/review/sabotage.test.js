@@ -60,6 +60,7 @@ const SEEN_THROUGH = {
     },
   ],
   'a branch of the second command': [ALL, (code) => edited(inBranch('SECOND', code), [], ['-DSECOND'])],
+  'a #line that names a generated file': [['static_check', 'audit'], (code) => edited(`#line 7 "made.y"\n${code}`)],
   'an upper-case ending': [
     PROJECT,
     (code) => {
@@ -226,6 +227,11 @@ const NO_VERDICT = {
     ['review'],
     /channel.*inc\/h\.h:2 /,
     () => editedHeader(BUG, undefined, '#pragma GCC system_header\n'),
+  ],
+  'a #line that names another file': [
+    ['review'],
+    /channel.*inc\/h\.h:2 /,
+    () => editedHeader(`#line 1 "made.y"\n${BUG}`),
   ],
   'a base that does not compile': [
     ['review'],
