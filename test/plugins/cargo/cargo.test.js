@@ -9,7 +9,9 @@ import { git, manifest, repository, WORKSPACE } from './workspace.js';
 const withCargo = needs('cargo', 'git');
 const toolchains = join(process.env.RUSTUP_HOME ?? join(homedir(), '.rustup'), 'toolchains');
 const hasNightly = existsSync(toolchains) && readdirSync(toolchains).some((name) => name.startsWith('nightly'));
-const outcomes = ({ result }) => Object.fromEntries(result.tests.map(({ name, outcome }) => [name, outcome]));
+// Older releases name an example's file from its package, and newer ones from the workspace.
+const plain = (name) => name.replace(/^util\//, '');
+const outcomes = ({ result }) => Object.fromEntries(result.tests.map(({ name, outcome }) => [plain(name), outcome]));
 
 describe('a workspace', () => {
   const cwd = repository(WORKSPACE);
@@ -28,9 +30,9 @@ describe('a workspace', () => {
       slow: 'disabled',
       panics: 'passed',
       fails: 'failed',
-      'util/src/lib.rs - math (line 2)': 'failed',
-      'util/src/lib.rs - math (line 5)': 'disabled',
-      'util/src/lib.rs - math (line 8)': 'passed',
+      'src/lib.rs - math (line 2)': 'failed',
+      'src/lib.rs - math (line 5)': 'disabled',
+      'src/lib.rs - math (line 8)': 'passed',
     });
     expect(record.result.tests.find(({ name }) => name === 'fails').output).toMatch(/left: `?77/);
     expect(git(cwd, 'status', '--short', '--ignored')).toBe('');
