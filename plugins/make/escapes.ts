@@ -4,7 +4,7 @@ import type { BuildNode } from 'ce-kit/toolchain';
 import { readLeftBehind } from '../../src/util/left-behind.ts';
 import { statOf } from '../../src/util/signature.ts';
 import { isPrebuilt } from './mirror.ts';
-import { unknownObjects } from './nodes.ts';
+import { isAssembledFrom, unknownObjects } from './nodes.ts';
 import { isBinary, LIBRARY, OBJECT, stemOf } from './products.ts';
 import type { Workshop } from './workshop.ts';
 
@@ -41,15 +41,11 @@ function strays(workshop: Workshop, nodes: BuildNode[]): string[] {
 export function noteEscapes(ctx: Context<unknown>, workshop: Workshop): void {
   const { top, state } = workshop;
   const nodes = workshop.nodes();
-  const assembled = new Set(
-    Object.keys(state.manifest)
-      .filter((name) => /\.(s|S|asm|nasm)$/.test(name))
-      .map(stemOf),
-  );
+  const isAssembled = isAssembledFrom(Object.keys(state.manifest));
   const inputs = [...new Set(nodes.flatMap((node) => (node.type === 'object' ? [] : node.inputs)))];
   const prebuilt = inputs.filter(isPrebuilt);
   const escaped = [...new Set([...unknownObjects(nodes), ...strays(workshop, nodes)])].filter(
-    (path) => !isPrebuilt(path) && !(OBJECT.test(path) && assembled.has(stemOf(path))),
+    (path) => !isPrebuilt(path) && !isAssembled(path),
   );
   if (prebuilt.length > 0)
     ctx.noteLimitation(`These came prebuilt, so they were linked without the added flags: ${someOf(top, prebuilt)}.`);

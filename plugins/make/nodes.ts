@@ -113,3 +113,9 @@ export function unknownObjects(nodes: BuildNode[]): string[] {
   const inputs = nodes.flatMap((node) => (node.type === 'object' ? [] : node.inputs));
   return [...new Set(inputs)].filter((path) => OBJECT.test(path) && !outputs.has(path));
 }
+
+/** Tells the objects that an assembler made of one of these files, with no compiler. */
+export function isAssembledFrom(files: string[]): (path: string) => boolean {
+  const stems = new Set(files.filter((name) => /\.(s|S|asm|nasm)$/.test(name)).map(stemOf));
+  return (path) => OBJECT.test(path) && stems.has(stemOf(path));
+}

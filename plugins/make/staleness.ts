@@ -33,6 +33,7 @@ export function track(graph: IncludeGraph, step: Step, endedMs: number, isUsual:
 /** Relative paths that a sync has just copied. */
 export interface Arrivals {
   changed: string[];
+  /** Or removed: either may change which file an `#include` finds. */
   added: string[];
 }
 

@@ -7,7 +7,7 @@ import { keyOf, signatureFrom } from '../../src/util/signature.ts';
 import { loadState, removeQuietly, saveState } from '../../src/util/store.ts';
 import { type Call, stepsOf, takeCalls } from './calls.ts';
 import { type Manifest, Mirror, removeFrom } from './mirror.ts';
-import { nodesOf } from './nodes.ts';
+import { isAssembledFrom, nodesOf, unknownObjects } from './nodes.ts';
 import { isAssignment, type Plan } from './plan.ts';
 import { isSanitized, Shims } from './shims.ts';
 import { type Arrivals, invalidate, staleSteps, type TrackedStep, track } from './staleness.ts';
@@ -168,6 +168,12 @@ export class Workshop {
     return { isStale: stale.length > 0, removed };
   }
 
+  /** What was compiled past the shims may have read any file. */
+  #isTracked(): boolean {
+    const { steps, manifest } = this.state;
+    return steps.length > 0 && unknownObjects(this.nodes()).every(isAssembledFrom(Object.keys(manifest)));
+  }
+
   /** Brings the copy up to date. Gives the outputs that it removed, or nothing if it started again. */
   async refresh(): Promise<string[] | undefined> {
     this.load();
@@ -181,7 +187,9 @@ export class Workshop {
         const changed = Object.keys(manifest).filter(
           (name) => manifest[name]?.kind !== 'stale' && contentOf(manifest[name]) !== contentOf(before[name]),
         );
-        return this.dropStale({ changed, added: changed.filter((name) => !before[name]) }).removed;
+        const gone = Object.keys(before).filter((name) => !manifest[name] && before[name]?.kind !== 'stale');
+        const added = [...gone, ...changed.filter((name) => !before[name])];
+        if (changed.length + gone.length === 0 || this.#isTracked()) return this.dropStale({ changed, added }).removed;
       }
     }
     await this.startAgain();

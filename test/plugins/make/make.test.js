@@ -62,7 +62,7 @@ needs('make', 'gcc').each([
     /get\.o/,
   ],
   ['the tests run no program of the build', makefile('', '@echo fine'), /no test names a program/],
-  ["the tests replace the sanitizer's options", makefile('', 'env -i ./t x 2>/dev/null'), /ASAN_OPTIONS/],
+  ["the tests replace the sanitizer's options", makefile('', 'env -i ./t x 2>/dev/null || true'), /ASAN_OPTIONS/],
 ])('sanitize is inconclusive when %s', async (_, Makefile, why) => {
   const { ask } = await project({ ...SOURCES, 'inc/size.h': '#define SIZE 4\n', Makefile });
   const { status, summary } = await ask('sanitize', ADDRESS);
@@ -100,6 +100,17 @@ needs('make', 'gcc')(
     expect((await ask('run_tests', { configuration: 'Release' })).error.code).toBe('INVALID_INPUT');
   },
 );
+
+needs('make', 'gcc')('a header edit is seen by the tests even when the compiler could not be intercepted', async () => {
+  const { root, ask } = await project({
+    't.c': '#include "code.h"\nint main(void) { return CODE; }\n',
+    'code.h': '#define CODE 0\n',
+    Makefile: 'export PATH := /usr/bin:/bin\nt: t.c\ncheck: t\n\t./t\n',
+  });
+  expect((await ask('run_tests')).result.counts.passed).toBe(1);
+  writeFiles(root, { 'code.h': '#define CODE 1\n' });
+  expect((await ask('run_tests')).result.counts.failed).toBe(1);
+});
 
 needs('make', 'gcc')('a configure script probes the plain compiler, and is run once', async () => {
   const { ask } = await project({
