@@ -26,9 +26,10 @@ function describeWaits(threads: RawThread[], show: Namer) {
   const names = new Map(
     [...waiters].map(([lock, waiting]) => [lock, waiting.map(({ waits }) => waits?.name).find(Boolean)]),
   );
-  const nameOf = (lock: string) => {
+  const nameOf = (lock: string, heldAs?: string | null) => {
     const name = names.get(lock);
     if (!name) return `the lock at ${lock}`;
+    if (heldAs && heldAs !== name) return `${heldAs} (${lock})`;
     return [...names.values()].filter((other) => other === name).length > 1 ? `${name} (${lock})` : name;
   };
   const locks = [...waiters].map(([lock, waiting]) => ({
@@ -40,7 +41,9 @@ function describeWaits(threads: RawThread[], show: Namer) {
     thread: numberOf(id) as number,
     location: locationOf(frames, show),
     waitsFor: waits ? (waits.lock ? nameOf(waits.lock) : `the end of thread ${numberOf(waits.holder)}`) : undefined,
-    holds: unlessEmpty(locks.filter(({ heldBy }) => heldBy === numberOf(id)).map(({ lock }) => lock)),
+    holds: unlessEmpty(
+      [...waiters].flatMap(([lock, [first]]) => (first?.waits?.holder === id ? nameOf(lock, first.waits.heldAs) : [])),
+    ),
   });
   return { locks, describe };
 }

@@ -30,8 +30,15 @@ const threadSchema = z.object({
   id: z.int(),
   frames: stack,
   running: z.boolean(),
-  /** With no `lock`, it waits for the end of the thread `holder`. */
-  waits: z.object({ lock: z.string().optional(), name: z.string().nullish(), holder: z.int().nullable() }).nullable(),
+  /** With no `lock`, it waits for the end of the thread `holder`. `heldAs` is the holder's name for the lock. */
+  waits: z
+    .object({
+      lock: z.string().optional(),
+      name: z.string().nullish(),
+      heldAs: z.string().nullish(),
+      holder: z.int().nullable(),
+    })
+    .nullable(),
 });
 const sessionSchema = z.object({
   error: z.string().optional(),

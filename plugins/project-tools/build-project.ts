@@ -41,7 +41,9 @@ export const buildProject = defineTool({
     const { failure, report } = await reportBuild(ctx, project, build);
     const warnings = report.diagnosticCount > 0 ? `, with ${counted(report.diagnosticCount, 'warning')}` : '';
     const sourceChanges = unlessEmpty(build.sourceChanges);
-    const done = input.configureOnly ? 'Configured' : `Built ${input.targets?.join(', ') || 'everything'} in`;
+    const done = input.configureOnly
+      ? 'Configured'
+      : `Built ${input.targets?.join(', ') || (input.buildPreset ? `the preset ${input.buildPreset}` : 'everything')} in`;
     return {
       summary: failure ?? `${done} ${buildDir}${warnings}.`,
       problem: failedStep !== undefined,

@@ -4,7 +4,7 @@ import { PLANTED } from '../plugins/debugger/planted.js';
 import { connect, folder } from '../support/ce-kit.js';
 import { median } from './measure.js';
 
-const DRIVERS = { gcc: 'g++', clang: 'clang++' };
+const DRIVERS = { gcc: 'g++', 'clang-19': 'clang++-19' };
 const SMALL_BYTES = 2000;
 const listed = (wrong, total) => ({
   atMost: 0,

@@ -78,7 +78,7 @@ const notLinked: Rule = (survey, use) => {
   const all = definitions(survey, use);
   const found = all.find((other) => wayIn(survey, other));
   if (!found) return undefined;
-  return { cause: 'not-linked', fix: `${wayIn(survey, found)}, which defines it.` };
+  return { cause: 'not-linked', fix: `${wayIn(survey, found)}. It defines the symbol.` };
 };
 
 /** The other definition is of use only once it is in the link. */

@@ -39,7 +39,7 @@ export interface Scene {
   sources: Source[];
   /** False when the tree was too large to look through. */
   isWhole: boolean;
-  /** How a file and a library are added to this kind of link. */
+  /** How a file is added to this kind of link. */
   addSource(file: string): string;
 }
 

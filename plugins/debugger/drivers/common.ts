@@ -82,7 +82,9 @@ def wait_of(debugger, thread, ids):
         return {'holder': number(address)}
     else:
         return None
-    return {'lock': hex(lock), 'name': attempt(lambda: debugger.name_of(lock, thread['id'])), 'holder': holder or None}
+    # The C++ library's member that wraps the lock says nothing.
+    name_for = lambda who: attempt(lambda: re.sub(r'\.(_M_\w+|__m_)$', '', debugger.name_of(lock, who)))
+    return {'lock': hex(lock), 'name': name_for(thread['id']), 'heldAs': name_for(holder), 'holder': holder or None}
 
 def sample(debugger, pid, running):
     threads = debugger.threads(pid)

@@ -42,8 +42,7 @@ function keysOf(message: Message, origin: Place | undefined, viaLibrary: boolean
   }
   if (severity !== 'error' || !origin || (flag?.startsWith('-W') && !viaLibrary))
     return { own: [exact], joins: [exact] };
-  const unhashed = unhashedType([message]);
-  const shared = [exact, ...(unhashed ? [`hash ${unhashed}`] : []), `at ${lineKey(origin)}:${origin.column}`];
+  const shared = [exact, `at ${lineKey(origin)}:${origin.column}`];
   const [through, on] = [`through ${lineKey(origin)}`, `on ${lineKey(origin)}`];
   return { own: [...shared, viaLibrary ? through : on], joins: [...shared, through, ...(viaLibrary ? [on] : [])] };
 }
@@ -73,6 +72,18 @@ function groupMistakes(messages: Message[]): Mistake[] {
     if (isError) latest = mistake;
   }
   return mistakes;
+}
+
+/** Every use of a container fails when its key has no hash, each on a line of its own. */
+function joinUnhashed(mistakes: Mistake[]): Mistake[] {
+  const byType = new Map<string, Mistake>();
+  return mistakes.filter((mistake) => {
+    const type = mistake.messages[0].severity === 'error' ? unhashedType(mistake.messages) : undefined;
+    const first = type ? byType.get(type) : undefined;
+    if (first) first.messages.push(...mistake.messages);
+    else if (type) byType.set(type, mistake);
+    return !first;
+  });
 }
 
 const published = ({ severity, message, file, line, column, flag }: Said): Diagnostic => ({
@@ -135,5 +146,5 @@ export function foldMessages(messages: Message[]): Diagnostic[] {
   const telling = messages.filter(
     (message) => !(isExplained && isAftermath(message)) && !(hasLinkError && isEcho(message)),
   );
-  return groupMistakes(telling).map(describe);
+  return joinUnhashed(groupMistakes(telling)).map(describe);
 }

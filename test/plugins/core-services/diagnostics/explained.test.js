@@ -18,7 +18,7 @@ void g() {
 void h(std::unique_ptr<int> &p) { auto q = p; }
 `;
 
-needs('gcc', 'clang').each(['gcc', 'clang'])(
+needs('gcc', 'clang-19').each(['gcc', 'clang-19'])(
   'three mistakes are three entries with %s, in a short reply',
   async (compiler) => {
     const reply = await (await connect()).finish('compile', {
