@@ -73,6 +73,8 @@ const OWNERS = {
   cargo: ['cargo', 'rust'],
   autotools: ['make'],
 };
+/** Everyday words too, so they count only where a field is compared with them. */
+const WORD_OWNERS = { make: ['make'], command: ['make'] };
 
 /** A name in quotes, as a key, or as all that a pattern matches, and any comparison of such a field with a literal. */
 function namings(text) {
@@ -91,7 +93,9 @@ test("no code branches on a family's or a build system's name outside its own pl
   const planted = ["family === 'tcc'", "['gcc'].includes(x)", '{ clang: 18 }[family]', '/^(gcc|clang)$/.test(family)'];
   expect(planted.map((line) => namings(line).length > 0)).toEqual([true, true, true, true]);
   const strays = sources.flatMap((file) =>
-    namings(read(file)).flatMap((name) => (OWNERS[name]?.includes(pluginOf(file)) ? [] : `${file} names ${name}`)),
+    namings(read(file)).flatMap((name) =>
+      ({ ...OWNERS, ...WORD_OWNERS })[name]?.includes(pluginOf(file)) ? [] : `${file} names ${name}`,
+    ),
   );
   expect(strays).toEqual([]);
 });
@@ -126,9 +130,11 @@ test('only execa, from one file, starts a process; only src/process asks which s
 
 test('the kernel is small, and names no compiler and no plugin', () => {
   const kernel = filesIn('src/kernel', '.ts').map(read).join('');
-  const names = manifests.map(({ name }) => name).filter((name) => name !== 'evidence');
+  const everyday = ['evidence', 'binary', 'make'];
+  const names = manifests.map(({ name }) => name).filter((name) => !everyday.includes(name));
   expect(kernel.split('\n').length).toBeLessThan(1300);
   expect(kernel).not.toMatch(new RegExp(`\\b(clang|rustc|${names.join('|')})\\b`));
+  expect(kernel).not.toMatch(/['"`](binary|make)['"`]/);
 });
 
 test('schemas/ and docs/tools.md are up to date (run: npm run generate)', async () => {

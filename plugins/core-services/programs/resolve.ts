@@ -71,11 +71,10 @@ async function onItsOwn(ctx: Context<unknown>, input: ProgramInput, unit: Unit):
   return { compiler, units: [unit], linkFlags: [], inline: input.source !== undefined, ownFlags: false };
 }
 
-function refuseConfiguration({ configuration }: ProgramInput, what: string): void {
+function noteIdleConfiguration(ctx: Context<unknown>, { configuration }: ProgramInput, what: string): void {
   if (configuration)
-    throw invalid(
-      `"configuration" chooses among a project's builds, and "${what}" belongs to none.`,
-      'Leave it out, or give a "file" or a "target" of the project.',
+    ctx.noteLimitation(
+      `"configuration" was not used: it chooses among a project's builds, and "${what}" belongs to none.`,
     );
 }
 
@@ -89,7 +88,7 @@ async function fromText(ctx: Context<unknown>, asked: Asked, source: string): Pr
   const driver =
     (input.target || input.extraFiles) && (await asScratchDriver(ctx, asked, unit, extraPaths(ctx, input)));
   if (driver) return driver;
-  refuseConfiguration(input, 'source');
+  noteIdleConfiguration(ctx, input, 'source');
   return onItsOwn(ctx, input, unit);
 }
 
@@ -110,7 +109,7 @@ async function findBase(ctx: Context<unknown>, asked: Asked): Promise<Base> {
   );
   if (given.length > 1) throw invalid(`"${given[0]}" and "${given[1]}" are both given.`, 'Give one of them.');
   if (compileCommand !== undefined) {
-    refuseConfiguration(input, 'compileCommand');
+    noteIdleConfiguration(ctx, input, 'compileCommand');
     return fromCommands(ctx, asked, { commands: parsePastedCommand(compileCommand, ctx.host.cwd) });
   }
   if (source !== undefined) return fromText(ctx, asked, source);

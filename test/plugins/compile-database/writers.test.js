@@ -201,8 +201,9 @@ needs('gcc')('a file of a project that has no build says which call records its 
   expect(notes(record)).toContain('ce-kit build_project --project-dir p');
 });
 
-needs('gcc')('a configuration that nothing can choose is refused', async () => {
+needs('gcc')('a configuration that nothing can choose is never passed over in silence', async () => {
   const { file } = checkout(PARTS, 'gcc -DN=1 -c a.c');
-  for (const program of [{ file }, { source: 'int x;', language: 'c' }, { compileCommand: `gcc -c ${file}` }])
-    expect((await compile({ ...program, configuration: 'Release' })).error.message).toContain('configuration');
+  expect((await compile({ file, configuration: 'Release' })).error.message).toContain('configuration');
+  for (const program of [{ source: 'int x;', language: 'c' }, { compileCommand: `gcc -c ${file}` }])
+    expect((await compile({ ...program, configuration: 'Release' })).limitations.join()).toContain('was not used');
 });
