@@ -62,7 +62,7 @@ needs('make', 'gcc').each([
     /get\.o/,
   ],
   ['the tests run no program of the build', makefile('', '@echo fine'), /no test names a program/],
-  ["the tests replace the sanitizer's options", makefile('', 'env -i ./t x 2>/dev/null || true'), /ASAN_OPTIONS/],
+  ["the tests replace the sanitizer's options", makefile('', 'env -i ./t x 2>/dev/null || true'), /replace[sd]/],
 ])('sanitize is inconclusive when %s', async (_, Makefile, why) => {
   const { ask } = await project({ ...SOURCES, 'inc/size.h': '#define SIZE 4\n', Makefile });
   const { status, summary } = await ask('sanitize', ADDRESS);
