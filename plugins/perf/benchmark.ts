@@ -1,4 +1,4 @@
-import { type Context, defineTool, RUNS, z } from 'ce-kit/plugin';
+import { CHANGES, type Context, defineTool, z } from 'ce-kit/plugin';
 import { programArguments } from 'ce-kit/toolchain';
 import { isObject } from '../../src/util/text.ts';
 import type { Ready } from './built.ts';
@@ -80,7 +80,7 @@ export const benchmark = defineTool({
   name: 'benchmark',
   description:
     'Race variants of a source, built program, target or test: faster, slower or same, with an interval. One whose output differs is rejected.',
-  annotations: RUNS,
+  annotations: CHANGES,
   aliases: [{ name: 'benchmark_variants', translate: fromSnippets }],
   inputSchema: z.object({
     ...programArguments,

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { type Context, defineTool, pageArguments, pageOf, RUNS, toolFailure, z } from 'ce-kit/plugin';
+import { CHANGES, type Context, defineTool, pageArguments, pageOf, toolFailure, z } from 'ce-kit/plugin';
 import {
   describeBuild,
   describeEnding,
@@ -60,7 +60,7 @@ export const profile = defineTool({
   name: 'profile',
   description:
     'Where a source file, built file, target or test spends its time: functions, lines, known costs, rewrites to try, a flame graph.',
-  annotations: RUNS,
+  annotations: CHANGES,
   aliases: [
     { name: 'profile_file', translate: ({ source, ...rest }) => ({ file: source, ...rest }) },
     { name: 'profile_project', translate: fromProjectFolder },
