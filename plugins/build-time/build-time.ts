@@ -17,7 +17,7 @@ import { timeJob } from './timer.ts';
 import { drawTimes, traceOf } from './views.ts';
 
 /** What each experiment may spend, as a share of the build's own time. */
-const BUDGETS = { parsing: 0.55, removalWithTrace: 0.12, removalWithout: 0.2 };
+const BUDGETS = { parsing: 0.55, removalWithTrace: 0.09, removalWithout: 0.2 };
 const [HEADERS_TRIED, INCLUDERS_SAMPLED] = [3, 30];
 
 const sumOf = <Item>(items: Item[], value: (item: Item) => number): number =>

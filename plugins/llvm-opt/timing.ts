@@ -58,7 +58,7 @@ function parsed(text: string): unknown {
 export const timing: CompileTiming = {
   flags: ({ compiler }, folder, detailed) => [
     ...(compareVersions(compiler.version, '12') >= 0 ? [`-fproc-stat-report=${join(folder, 'times')}`] : []),
-    ...(detailed ? ['-H', '-ftime-trace', '-ftime-trace-granularity=200'] : []),
+    ...(detailed ? ['-H', '-ftime-trace'] : []),
   ],
   read(folder) {
     const text = (name: string) => readLeftBehind(join(folder, name), MOST_BYTES)?.toString() ?? '';

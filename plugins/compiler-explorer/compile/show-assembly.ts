@@ -114,6 +114,23 @@ function jumpTargetOf(listing: Listing, { lines }: AsmFunction): AsmFunction | u
     : undefined;
 }
 
+/** The jump of a function that only passes a call on is its own code. A merged one does not name its twin at -O0. */
+async function mergedTwinsOf(ctx: Context<unknown>, listing: Listing, chosen: AsmFunction[], showing: Showing) {
+  const targets = chosen
+    .flatMap((each) => jumpTargetOf(listing, each) ?? [])
+    .filter((target) => !chosen.includes(target));
+  if (targets.length === 0) return [];
+  const assembly = await ctx.use(ASSEMBLY);
+  const { functions } = assembly.parse(await showing.unoptimised());
+  const callsOf = (label: string) =>
+    functions.find((each) => each.label === label)?.lines.flatMap((line) => assembly.namesIn(line)) ?? [];
+  const called = reachable(
+    chosen.map(({ label }) => label),
+    callsOf,
+  );
+  return called.size === 0 ? [] : targets.filter(({ label }) => !called.has(originOf(label)));
+}
+
 /** The wanted functions, or what became of them. `via` says how one that has no code of its own led to another. */
 async function select(
   ctx: Context<unknown>,
@@ -124,7 +141,7 @@ async function select(
   const chosen = chooseFunctions(listing.functions, wanted);
   const line = parsePlace(wanted.trim())?.line;
   if (chosen.some(({ places }) => line === undefined || places.some((place) => place.line === line))) {
-    const twins = chosen.flatMap((each) => jumpTargetOf(listing, each) ?? []).filter((twin) => !chosen.includes(twin));
+    const twins = await mergedTwinsOf(ctx, listing, chosen, showing);
     const via = twins[0] && `${describeFunctions(chosen)} only jumps to ${describeFunctions(twins)}`;
     return { chosen: [...new Set([...chosen, ...twins])], via };
   }

@@ -36,7 +36,9 @@ export function targetOfCall(code: string, mayJumpInTable: boolean): string | un
   const isThunk = /^(__x86_indirect_thunk|__llvm_retpoline)/.test(operand);
   if (isThunk || /^\*|\[|^-?\d*\(/.test(operand) || REGISTER.test(operand))
     return isCall || !(mayJumpInTable || /^(lr|r?a|x30)$/.test(operand)) ? '' : undefined;
-  return /^(\.L|LBB|\d)/.test(operand) ? undefined : operand.replace(/@.*|\(PLT\)/i, '').replaceAll('"', '');
+  return /^(\.L|LBB|\d)|\.cold(\.\d+)?$/.test(operand)
+    ? undefined
+    : operand.replace(/@.*|\(PLT\)/i, '').replaceAll('"', '');
 }
 
 /** What became of each call on a line: the code tells which remain, and the inliner's remarks tell which went. */
