@@ -59,7 +59,7 @@ export const triageMiscompile = defineTool({
   inputSchema: z.object({
     ...programArguments,
     ...referenceArguments,
-    depth: z.enum(['verdict', 'culprit', 'full']).default('full'),
+    depth: z.enum(['verdict', 'culprit', 'full']).default('full').describe('How far to go on after the verdict'),
     reduceS: z.number().positive().default(120).describe('Seconds for the reduction'),
   }),
   resultSchema,

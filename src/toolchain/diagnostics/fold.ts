@@ -4,7 +4,7 @@ import { isLibraryFile } from '../frames.ts';
 import { tidyTypes, unhashedType, whatIsMissing } from './missing.ts';
 import type { Message, Place, Said } from './read.ts';
 
-const NOTES_KEPT = 6;
+const NOTES_KEPT = { direct: 6, viaLibrary: 3 };
 const LONGEST = { message: 300, note: 200, text: 160 };
 /** Other people's code that a project carries or fetches. It is the origin only when nothing else is. */
 const BORROWED = /(^|\/)(_deps|third[_-]?party|3rdparty|extern(al)?|vendor|subprojects|\.conan2?|vcpkg\w*|opt)\//i;
@@ -107,7 +107,7 @@ function notesOf({ messages: [first], origin, viaLibrary }: Mistake): Said[] {
     if (first.trail.includes(note)) return isOwn(note) && lineKey(note) !== lineKey(origin);
     return isInOwnCode && (!note.file || isOwn(note)) && !/^(required|.*: In substitution)|failed:$/.test(note.message);
   });
-  return notes.slice(0, NOTES_KEPT);
+  return notes.slice(0, viaLibrary ? NOTES_KEPT.viaLibrary : NOTES_KEPT.direct);
 }
 
 function describe(mistake: Mistake): Diagnostic {
