@@ -7,13 +7,16 @@ const MASK = '***';
 const URL_CREDENTIALS = /(:\/\/)[^\s/@"'\\]{1,256}@/g;
 /** A program's own text must stay as it is, or the record could not be replayed. */
 const PROGRAM_TEXT = new Set(['source', 'stdin', 'asm', 'patch']);
-/** These hold names and codes that a secret can only happen to resemble, and that later calls need whole. */
+/** These hold names and codes that a secret word can only happen to resemble, and that later calls need whole. */
 const NAMING_KEY =
   /^(evidenceId|jobId|derivedFrom|operation|status|code|kind|verdict|outcome|createdAt|sha256|cwd|compiler|language|target|test|targetTriple|runner)$/;
 const WORD_CHARACTER = /[\w./\\~+-]/;
 const LONGEST_PATH = 1024;
 /** Output that was cut short may end, or begin, inside a secret. So much of either end gives it away. */
 const TELLING_PART = 8;
+/** What lies beside a cut. Elsewhere, a part under twice that length may be common text, such as a URL's scheme. */
+const BESIDE_CUT = /^[\r\n…."[\]]?$/;
+const PLAIN_WORD = /^[a-z_]+$/;
 
 type Span = [start: number, end: number];
 
@@ -23,8 +26,8 @@ function* placesOf(part: string, text: string): Generator<number> {
 
 function spansOf(secret: string, text: string): Span[] {
   // A plain word is also a part of longer ones, as "compile" is of "miscompile".
-  if (/^[a-z]+$/.test(secret))
-    return [...text.matchAll(new RegExp(`(?<![a-z])${secret}(?![a-z])`, 'g'))].map(({ index }) => [
+  if (PLAIN_WORD.test(secret))
+    return [...text.matchAll(new RegExp(`(?<!(?<!\\\\)[a-z])${secret}(?![a-z])`, 'g'))].map(({ index }) => [
       index,
       index + secret.length,
     ]);
@@ -40,7 +43,9 @@ function spansOf(secret: string, text: string): Span[] {
     while (length < secret.length && text[end - length - 1] === secret.at(-length - 1)) length++;
     return [end - length, end];
   });
-  return [...heads, ...tails];
+  const tells = ([start, end]: Span, beside: number) =>
+    end - start >= Math.min(secret.length, 2 * TELLING_PART) || BESIDE_CUT.test(text.charAt(beside));
+  return [...heads.filter((span) => tells(span, span[1])), ...tails.filter((span) => tells(span, span[0] - 1))];
 }
 
 /** Keeps the secrets of one call out of its record and its views. */
@@ -67,8 +72,9 @@ export class Masker {
     return word.length > end - start && !word.includes('\0') && existsSync(resolve(this.#cwd, word));
   }
 
-  text(text: string): string {
+  text(text: string, sparesWords = false): string {
     const spans = [...this.#secrets]
+      .filter((secret) => !(sparesWords && PLAIN_WORD.test(secret)))
       .flatMap((secret) => spansOf(secret, text))
       .filter((span) => !this.#isPartOfName(text, span));
     let [masked, copied] = ['', 0];
@@ -90,7 +96,7 @@ export class Masker {
   /** A copy with secret variables, their values wherever else they appear, and URL credentials masked. */
   value<Value>(value: Value, key = ''): Value {
     if (typeof value === 'string') {
-      let text: string = NAMING_KEY.test(key) ? value : this.text(value);
+      let text: string = this.text(value, NAMING_KEY.test(key));
       if (isEnvironmentKey(key))
         for (const { start, end } of assignmentsIn(text).reverse())
           text = text.slice(0, start) + MASK + text.slice(end);

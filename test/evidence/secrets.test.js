@@ -55,3 +55,13 @@ test.each(['compile', 'postgres'])('the secret "%s" damages no id and no path', 
   expect(record.inputFiles[0].path).toBe(join(cwd, 'postgres/a.c'));
   expect(packed.summary).toContain('1 record and 1 source file');
 });
+
+test("a pass's name and a secret URL's scheme stay, and a secret is masked under any key", async () => {
+  const args = withTools({
+    spill: `({ env }) => ({ summary: 'postgres is up for ' + env.PASS, result: { code: env.API_TOKEN, line: JSON.stringify('x\\n' + env.DB_PASS) } })`,
+  });
+  const env = { PASS: 'instcombine', DB_DSN: 'postgres://u:pw@h/db', API_TOKEN: SECRET, DB_PASS: 'correcthorse' };
+  const { record, files } = await leaks('spill', { env }, [SECRET, 'correcthorse'], { args });
+  expect(record.summary).toBe('postgres is up for instcombine');
+  expect(files).toBe('');
+});
