@@ -44,6 +44,18 @@ function untilReleased(address: string, signal: AbortSignal | undefined): Promis
   });
 }
 
+function untilDoneOrAborted(earlier: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      signal?.removeEventListener('abort', end);
+      resolve();
+    };
+    signal?.addEventListener('abort', end);
+    void earlier.then(end);
+    if (signal?.aborted) end();
+  });
+}
+
 async function locked<Value>(folder: string, work: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
   const address = addressOf(folder);
   for (;;) {
@@ -57,10 +69,11 @@ async function locked<Value>(folder: string, work: () => Promise<Value>, signal?
 /** Work that writes in one folder goes one piece at a time, across all processes of this machine. It must not nest. */
 export function inTurn<Value>(folder: string, work: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
   const key = canonicalPath(folder);
-  const done = (lastInLine.get(key) ?? Promise.resolve()).then(() => locked(key, work, signal));
+  const before = lastInLine.get(key) ?? Promise.resolve();
+  const done = untilDoneOrAborted(before, signal).then(() => locked(key, work, signal));
   lastInLine.set(
     key,
-    done.catch(() => {}),
+    Promise.allSettled([before, done]).then(() => {}),
   );
   return done;
 }

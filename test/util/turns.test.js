@@ -49,3 +49,18 @@ test('a waiter can be cancelled, and a killed holder frees the folder', async ()
   holder.kill('SIGKILL');
   expect(await waiting).toBe('got in');
 });
+
+test('one that waits behind work of its own process can be cancelled too', async () => {
+  const at = folder();
+  let finish;
+  const first = inTurn(
+    at,
+    () =>
+      new Promise((resolve) => {
+        finish = resolve;
+      }),
+  );
+  await expect(inTurn(at, async () => 'got in', AbortSignal.timeout(50))).rejects.toThrow();
+  finish('done');
+  expect(await Promise.all([first, inTurn(at, async () => 'got in')])).toEqual(['done', 'got in']);
+});
