@@ -16,6 +16,7 @@ const ENDED = toolFailure('CANCELLED', 'The call has already ended.', 'Await all
 export interface CallOptions {
   origin: CallInfo['origin'];
   parent?: Call;
+  byBuiltIn?: boolean;
   /** `isDetail` when it comes from a step's own tool. */
   onProgress?: (message: string, progress: Progress, isDetail: boolean) => void;
 }

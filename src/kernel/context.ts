@@ -125,7 +125,7 @@ async function createContext(host: Host, plugin: LoadedPlugin, call: Call): Prom
     },
     binaryAt: (path) => binaries.at(path).then((found) => found && used(found)),
     async call(tool, input) {
-      const record = await host.start(tool, input, { origin: 'tool', parent: call }).done;
+      const record = await host.start(tool, input, { origin: 'tool', parent: call, byBuiltIn: plugin.builtIn }).done;
       if (record.stored !== false) draft.derivedFrom.add(record.evidenceId);
       return record as EvidenceRecord<never>;
     },

@@ -19,6 +19,7 @@ import { PROOFS_FOLDER } from '../settings/layout.ts';
 import { build } from '../settings/package.ts';
 import { loadSettings, type Overrides, type Settings } from '../settings/settings.ts';
 import { Call, type CallOptions } from './call.ts';
+import { withNewerNamesGivenWay } from './give-way.ts';
 import type { Host } from './host.ts';
 import { invoke } from './invoke.ts';
 import { type LoadedPlugin, loadPlugin } from './load.ts';
@@ -57,11 +58,8 @@ export class Kernel implements Host {
     const { registry, hooks, ledger } = kernel;
     await kernel.processes.runners.openGuest();
     const seconds = Math.min(MAX_LOAD_S, settings.limits.selfTestS);
-    for (const plugin of [
-      ...(await Promise.all(settings.plugins.map((request) => loadPlugin(request, seconds)))),
-      ...extra,
-    ])
-      registry.add(plugin);
+    const loaded = await Promise.all(settings.plugins.map((request) => loadPlugin(request, seconds)));
+    for (const plugin of withNewerNamesGivenWay([...loaded, ...extra])) registry.add(plugin);
 
     for (const plugin of registry.plugins) {
       settings.host.skippedKeys.push(...plugin.skippedKeys);
@@ -163,7 +161,7 @@ export class Kernel implements Host {
 
   start(name: string, input: unknown, options: CallOptions): RunningCall {
     forgetRecentSignatures();
-    const entry = this.registry.find(name);
+    const entry = this.registry.find(name, options.byBuiltIn);
     const call = new Call(entry?.tool.name ?? 'unknown_tool', this.settings.host.cwd, this.processes, options);
     const running = {
       done: entry ? invoke(this, entry, input, call) : this.#switchedOff(name, call),

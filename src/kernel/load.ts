@@ -11,6 +11,9 @@ import { codeSignatures, locate } from './locate.ts';
 
 const TOOL_NAME = /^[a-z][a-z0-9_]{0,47}$/;
 
+/** Their plugin API still holds, so a plugin that asks for one of them runs here. */
+const EARLIER_RELEASES = ['0.1.0'];
+
 export interface LoadedPlugin {
   manifest: Plugin;
   /** What the config calls it. */
@@ -23,6 +26,8 @@ export interface LoadedPlugin {
   /** Switched off, and loaded only for the built-in plugins that stand on it. */
   standby: boolean;
   builtIn: boolean;
+  /** Names that outside plugins hold. Its tools of those names serve only other built-in ones. */
+  lostTools?: Set<string>;
 }
 
 export interface SetAside {
@@ -80,7 +85,8 @@ export function admit(given: Plugin, request: PluginRequest, origin: unknown): L
   const manifest: Plugin = tools.some((tool, at) => tool !== given.tools?.[at]) ? { ...given, tools } : given;
   const fault = manifestFault(manifest);
   if (fault) throw new Error(fault);
-  if (manifest.host && !satisfies(build.version, manifest.host)) {
+  const { host } = manifest;
+  if (host && ![build.version, ...EARLIER_RELEASES].some((version) => satisfies(version, host))) {
     throw toolFailure(
       'UNAVAILABLE',
       `It wants ce-kit ${manifest.host}, and this is ${build.version}.`,

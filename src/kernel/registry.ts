@@ -27,6 +27,7 @@ export class Registry {
   readonly providers: LoadedPlugin[] = [];
   readonly setAside: SetAside[] = [];
   readonly #entries = new Map<string, Entry>();
+  readonly #displaced = new Map<string, Entry>();
 
   add(plugin: LoadedPlugin | SetAside): void {
     if (!('manifest' in plugin)) {
@@ -40,6 +41,10 @@ export class Registry {
     const { name, tools = [] } = plugin.manifest;
     const entries = tools.flatMap((tool): [string, Entry][] => {
       const entry = { tool, plugin, annotations: annotationsOf(tool) };
+      if (plugin.lostTools?.has(tool.name)) {
+        this.#displaced.set(tool.name, entry);
+        return [];
+      }
       const aliases = (tool.aliases ?? []).map((alias) => (typeof alias === 'string' ? { name: alias } : alias));
       return [[tool.name, entry], ...aliases.map((alias): [string, Entry] => [alias.name, { ...entry, alias }])];
     });
@@ -62,8 +67,8 @@ export class Registry {
     return this.plugins.some(({ builtIn }) => !builtIn);
   }
 
-  find(name: string): Entry | undefined {
-    return this.#entries.get(name);
+  find(name: string, byBuiltIn = false): Entry | undefined {
+    return (byBuiltIn && this.#displaced.get(name)) || this.#entries.get(name);
   }
 
   /** Each tool once, under its own name, in a stable order. */

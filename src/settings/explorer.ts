@@ -65,6 +65,9 @@ function fileOf(result: CosmiconfigResult): ConfigFile | undefined {
 export const search = async (folder: string, places: string[]): Promise<ConfigFile | undefined> =>
   fileOf(await explorerFor(places).search(folder));
 
+/** cosmiconfig would read it twice, and a pipe can be read only once. */
+export const loadStream = async (path: string): Promise<ConfigFile> => (await loadData(path)) as ConfigFile;
+
 export async function load(path: string): Promise<ConfigFile> {
   const file = fileOf(await explorerFor([]).load(path));
   if (file) return file;

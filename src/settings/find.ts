@@ -1,4 +1,5 @@
 import { accessSync, constants } from 'node:fs';
+import { devNull } from 'node:os';
 import { basename, join } from 'node:path';
 import { messageOf, toolFailure } from '../plugin/failure.ts';
 import { upwardFrom } from '../util/paths.ts';
@@ -52,7 +53,10 @@ export async function findProjectConfig(cwd: string): Promise<ConfigFile | undef
 
 export const findUserConfig = (folder: string): Promise<ConfigFile | undefined> => searchIn(folder, USER_NAMES);
 
+/** For a file that the user names, which may also be a pipe or /dev/null. */
 export async function readConfig(path: string): Promise<ConfigFile> {
+  const stats = statOf(path);
+  if (stats?.isFIFO() || stats?.isSocket() || path === devNull) return (await import('./explorer.ts')).loadStream(path);
   requireReadable(path);
   return (await import('./explorer.ts')).load(path);
 }

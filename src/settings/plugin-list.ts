@@ -31,6 +31,8 @@ interface Preset {
   standby?: string[];
   /** Only in `none`: what naming a plugin in a list switches on with it. */
   brings?: Record<string, string[]>;
+  /** Only in `none`: the plugins and tools that came after the first release, whose names an outside plugin may keep. */
+  givesWay?: string[];
 }
 
 export function readPreset(name: string): Preset {
@@ -76,7 +78,14 @@ export function mergePlugins(preset: Preset, layers: PluginLayer[], skip: (key: 
   const chosen = [...requests.values()].filter(({ specifier }) => enabled.has(specifier) || always.includes(specifier));
   const waiting = standby.filter((name) => !enabled.has(name));
   return [
-    ...waiting.map((specifier) => ({ specifier, base: '', options: {}, untrustedOptions: {}, standby: true })),
+    ...waiting.map((specifier) => ({
+      specifier,
+      base: '',
+      options: {},
+      untrustedOptions: {},
+      ...requests.get(specifier),
+      standby: true,
+    })),
     ...chosen,
   ];
 }

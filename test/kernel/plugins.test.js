@@ -157,3 +157,13 @@ test('hooks run in order, may refuse, and are named when they fail', async () =>
   expect((await call('count_lines', { text: 'throw' }, { cwd })).error.message).toContain('watch: oops');
   expect((await (await connect({ cwd })).call('count_lines', { text: '' })).stamp).toBe(1);
 });
+
+test('a plugin for the first release keeps its host range, and names that built-ins have taken since', async () => {
+  const tool =
+    "{ name: 'binary_size', description: 'x', inputSchema: { type: 'object' }, run: () => ({ summary: 'mine' }) }";
+  const own = pluginFile('meson', `host: '^0.1.0', tools: [${tool}]`);
+  const cwd = await trusted(folder({ 'own.mjs': own, '.ce-kitrc': 'plugins: { ./own.mjs: true }' }));
+  expect((await call('binary_size', {}, { cwd })).summary).toBe('mine');
+  const sibling = await call('type_layout', { source: 'struct s { char c; int i; } v;', language: 'c' }, { cwd });
+  expect(sibling.status).toBe('ok');
+});

@@ -76,6 +76,14 @@ test.each(Object.entries(released.commands))('the command %s keeps its flags', a
   expect(flags.filter((flag) => !stdout.includes(flag))).toEqual([]);
 });
 
+test('a name that a built-in plugin or tool has taken since gives way to an outside one', () => {
+  const { givesWay } = readJson(join(ROOT, 'config', 'none.json'));
+  // These hold what was released under other names.
+  const needed = ['core-services', 'compile-database', 'project-tools'];
+  const known = [...released.plugins, ...Object.keys(released.tools), ...needed, ...givesWay];
+  expect([...manifests, ...builtInTools].map(({ name }) => name).filter((name) => !known.includes(name))).toEqual([]);
+});
+
 test('the presets compiler and project keep exactly their lists', () => {
   for (const [name, tools] of Object.entries(released.presets))
     expect(readJson(join(ROOT, 'config', `${name}.json`)).tools).toEqual(tools);

@@ -1,4 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call, cli, connect, folder } from '../support/ce-kit.js';
@@ -101,4 +103,13 @@ test('state is kept for each project, and never inside it', async () => {
   expect(readdirSync(one)).toEqual([]);
   await call('record_unknown', { question: 'why?' }, { cwd: one, env: { CE_KIT_LEDGER: join(two, 'elsewhere') } });
   expect(existsSync(join(two, 'elsewhere/records'))).toBe(true);
+});
+
+test('a config that is named may be /dev/null or a pipe', async () => {
+  expect((await cli(['schema', 'compile', '--config', '/dev/null'])).exitCode).toBe(0);
+  const pipe = join(folder(), 'pipe');
+  execFileSync('mkfifo', [pipe]);
+  const [{ stdout }] = await Promise.all([cli(['tools', '--config', pipe]), writeFile(pipe, ONLY_LEDGER)]);
+  expect(stdout).toContain('list_evidence');
+  expect(stdout).not.toContain('compare_assembly');
 });
