@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Binary, type Confinement, type Context, toolFailure } from 'ce-kit/plugin';
 import { addTo } from '../../src/util/collections.ts';
-import { realPathOf } from '../../src/util/paths.ts';
+import { findRepository, isInside, realPathOf } from '../../src/util/paths.ts';
 import { isFile } from '../../src/util/signature.ts';
+import { mayRunCode } from './only-declares.ts';
 import { CMAKE_SERVICE } from './slots.ts';
 import { TEST_FILE } from './suite/evaluate.ts';
 import type { Suite, Test } from './suite/test.ts';
@@ -58,14 +59,18 @@ export async function listedByCtest(
 export async function listedWithoutWriting(ctx: Context<unknown>, own: Suite): Promise<Suite> {
   if (own.awaitsDiscovery)
     throw toolFailure('REFUSED', 'ctest would run a test program and write its list of tests.', 'run_tests does that.');
-  if (own.warnings.length > 0 && (!ctx.host.trusted || ctx.host.readOnly))
+  const buildDir = realPathOf(own.buildDir);
+  const { trusted, readOnly, projectRoot } = ctx.host;
+  // Trust covers a build folder outside the project, but not one in another checkout.
+  const isOwn = trusted && !readOnly && (isInside(buildDir, realPathOf(projectRoot)) || !findRepository(buildDir));
+  const objection = isOwn ? undefined : (own.warnings[0] ?? mayRunCode(buildDir));
+  if (objection)
     throw toolFailure(
       'UNTRUSTED',
-      `ctest would run the project's own code. ${own.warnings[0]}`,
+      `ctest could run the project's own code. ${objection}`,
       'Run "ce-kit trust" in the project if you trust it.',
     );
   const folder = ctx.scratch('ctest');
-  const buildDir = realPathOf(own.buildDir);
   const quoted = (path: string) => `"${path.replace(/[\\"$]/g, '\\$&')}"`;
   const custom = join(buildDir, 'CTestCustom.cmake');
   writeFileSync(join(folder, TEST_FILE), `subdirs(${quoted(buildDir)})\n`);

@@ -1,3 +1,4 @@
+import type { Language } from 'ce-kit/toolchain';
 import { anyOf } from '../../../src/util/patterns.ts';
 
 /**
@@ -61,13 +62,21 @@ const OTHERS = anyOf(
   // The guard has rules of its own for what follows these, and refuses the rest.
   /^(-W[alp],|-X(clang|linker|assembler|preprocessor)[ =]|--?specs[= ]|-B|--prefix=|--gcc-(toolchain|install-dir)=)/,
   /^-mllvm[ =]--?(?!.*(dump|export|import-jscop|show|log|trace|emit|write))([amt]san|hwasan|sanitizer|x86|aarch64|arm|riscv|amdgpu|wasm|enable|disable|force|inline|unroll|vectorize|loop|slp|align|instcombine|import|polly|regalloc)\b/,
-  // rustc's.
-  /^(--(edition|crate-type|crate-name|cfg|check-cfg|cap-lints)[= ]|-[AW] [\w:-]+$)/,
+);
+
+/**
+ * rustc reads a C compiler's harmless options otherwise: -gLdir is -g -L dir, and it loads procedural macros from
+ * library paths and sysroots. A target's JSON file names a linker.
+ */
+const OF_RUSTC = anyOf(
+  /^(--(edition|crate-type|crate-name|cfg|check-cfg|cap-lints)[= ]|-[ADFW] ?[\w:-]+$|-g$|-O(\d*|[sz])$|-l ?\w[\w=+.-]*$)/,
+  /^--target[= ](?!.*\.json$)[\w.-]+$/,
   /^-C ?(opt-level|debuginfo|debug-assertions|overflow-checks|panic|target-(cpu|feature)|codegen-units|metadata|embed-bitcode)=/,
 );
 
 /** Whether an option, with its value, is known to run nothing and write nothing. It must still pass the guard. */
-export function isKnownHarmless(option: string[]): boolean {
+export function isKnownHarmless(option: string[], language?: Language): boolean {
   const text = option.join(' ');
+  if (language === 'rust') return OF_RUSTC.test(text);
   return FEATURES.has(FEATURE.exec(text)?.[1] ?? '') || OTHERS.test(text);
 }

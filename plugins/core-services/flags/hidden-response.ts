@@ -2,7 +2,8 @@ import { basename } from 'node:path';
 import { type HostInfo, toolFailure } from 'ce-kit/plugin';
 import type { Unit } from 'ce-kit/toolchain';
 
-const ATTACHED = /^(-[A-Za-z]{1,2}|-i[a-z]+|--?[a-z][\w-]*=)@/;
+/** Any option's name and then @, short of a macro or path that only holds one, such as -Iopenssl@3. */
+const ATTACHED = /^(?!-[DUILlF][^@])-[\w+-]+=?@/;
 
 /**
  * A driver hands an option's attached value, and the source's bare name, to the compiler proper as words of their own.

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
-import { splitLinkFlags } from 'ce-kit/toolchain';
+import { type Language, splitLinkFlags } from 'ce-kit/toolchain';
 import { anyOf } from '../../../src/util/patterns.ts';
 import { checkFlags, onlyWrites, unsafeOptions } from './guard.ts';
 import { isKnownHarmless } from './harmless.ts';
@@ -16,6 +16,8 @@ export interface Dropped {
 
 export interface Screening {
   directory: string;
+  /** It decides which compiler reads the options. */
+  language: Language;
   /** For errors: "the compile command of a.c". */
   origin: string;
   /** For a project that nobody has vouched for: the folders whose contents it decides. */
@@ -79,7 +81,7 @@ function withoutSideFiles(option: string[]): string[] | undefined {
 export function screenOptions(
   ctx: Context<unknown>,
   options: string[][],
-  { directory, origin, untrusted, isLink }: Screening,
+  { directory, language, origin, untrusted, isLink }: Screening,
 ): { kept: string[][]; dropped: Dropped[] } {
   const isGuarded = !ctx.host.allowUnsafeFlags;
   const dropped: Dropped[] = [];
@@ -108,6 +110,7 @@ export function screenOptions(
 
   const kept = usable.flatMap((option) => {
     const text = option.join(' ');
+    if (language === 'rust') return isKnownHarmless(option, language) ? [option] : drop(option, 'untrusted');
     const sysroot = /^--sysroot[= ](.*)/s.exec(text)?.[1];
     if (sysroot) {
       const path = pinnedSysroot(sysroot, directory, untrusted, origin);

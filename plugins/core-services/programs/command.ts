@@ -120,8 +120,10 @@ export function readCommand(
   const options = all.filter(([name = '']) => !BOOKKEEPING.test(name) && !isSourceName(name) && !isOwnSource(name));
   const plain = options.filter((option) => !PLAIN_LANGUAGE.test(option.join('')));
   const modules = withBuiltModules(ctx, plain, { file, directory }, dependsOn);
+  const language = languageOf(file, driver, options);
   const screened = screenOptions(ctx, modules.options, {
     directory,
+    language,
     origin: `the compile command of ${basename(file)}`,
     untrusted: trusted ? undefined : foldersAround(ctx, { file, directory }),
   });
@@ -134,7 +136,6 @@ export function readCommand(
   if (modules.imports) ctx.noteLimitation('Imported C++ modules are read as the project last built them.');
 
   const { flags, linkFlags } = splitLinkFlags(withoutPrecompiling(ctx, screened.kept, directory, dependsOn));
-  const language = languageOf(file, driver, options);
   const links = !translated && !all.some(([name = '']) => /^-[cSE]$/.test(name));
   return {
     driver: /[\\/]/.test(driver) ? resolve(directory, driver) : driver,

@@ -5,7 +5,7 @@ import { once } from '../../../src/util/once.ts';
 import { selectCompiler } from '../compilers/registry.ts';
 import { expandResponseFiles } from '../flags/response-files.ts';
 import { noteDoubts, screenOptions } from '../flags/screen.ts';
-import { isVouchedFor } from '../flags/trust.ts';
+import { isInOtherCheckout, isVouchedFor } from '../flags/trust.ts';
 import { foldersAround, readCommand } from './command.ts';
 import { compilerOfCommand } from './driver.ts';
 import { readSource } from './source.ts';
@@ -37,9 +37,11 @@ export async function fromCommands(
   alone = false,
 ): Promise<Base> {
   const { project, run } = found;
+  // A build folder names its own sources, so one in a clone could claim those of the trusted project.
+  const buildsOwn = (sourceDir?: string) =>
+    sourceDir !== undefined && isVouchedFor(ctx.host, sourceDir) && !isInOtherCheckout(ctx.host, commands[0].file);
   // A pasted command is the user's own word, as "compiler" is.
-  const trusted =
-    !project || [project.buildDir, project.sourceDir].some((path) => path && isVouchedFor(ctx.host, path));
+  const trusted = !project || isVouchedFor(ctx.host, project.buildDir) || buildsOwn(project.sourceDir);
   const readOne = (command: (typeof commands)[number]) => ({
     ...readCommand(ctx, command, dependsOn, trusted),
     members: command.unity,
@@ -53,6 +55,7 @@ export async function fromCommands(
   const linkWords = found.linkFlags?.length ? found.linkFlags : first.linkFlags;
   const link = screenOptions(ctx, groupOptions(expandResponseFiles(linkWords, directory)), {
     directory,
+    language: first.unit.language,
     origin: "the project's link command",
     untrusted: trusted ? undefined : foldersAround(ctx, first.unit),
     isLink: true,
