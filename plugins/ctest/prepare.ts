@@ -94,7 +94,6 @@ export async function buildForTests(ctx: Context<unknown>, first: Suite, input: 
 /** Tests are run by number, so where the index may have missed one, ctest's own list is used. */
 export async function exactSuite(ctx: Context<unknown>, ctest: Binary, suite: Suite): Promise<Suite> {
   if (suite.warnings.length === 0) return suite;
-  return inTurn(suite.buildDir, async () =>
-    listedByCtest(ctx, ctest, suite, suite.buildDir, await sandboxOf(ctx, ctest, suite)),
-  );
+  const list = async () => listedByCtest(ctx, ctest, suite, suite.buildDir, await sandboxOf(ctx, ctest, suite));
+  return inTurn(suite.buildDir, list, ctx.signal);
 }

@@ -71,6 +71,6 @@ export function runSettingsOf(
       return verdict !== 'failed';
     },
     // Every build of the test runs in the same folder, so two runs at once would spoil each other's files.
-    around: (run) => inTurn(suite.buildDir, () => withFixtures(run)),
+    around: (run) => inTurn(suite.buildDir, () => withFixtures(run), ctx.signal),
   };
 }
