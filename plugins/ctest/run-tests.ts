@@ -69,7 +69,7 @@ export async function runSuite(
   const suite = await exactSuite(ctx, ctest, prepared);
   const { tests, unknownNames } = await select(ctx, suite, input);
   if (tests.length === 0) return { built, buildDir, results: [], flaky: [], unknownNames };
-  const rounds = await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input));
+  const rounds = await inTurn(buildDir, () => runRounds(ctx, ctest, suite, tests, input), ctx.signal);
   const grounds = {
     subject: [
       { holds: `the tests are those of ${buildDir}, and the results bear this call's mark` },

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { addTo } from '../../src/util/collections.ts';
 import { isFile } from '../../src/util/signature.ts';
 
@@ -62,4 +62,14 @@ export function readMakefile(folder: string, names = MAKEFILES): Outline {
   read(names.map((name) => resolve(folder, name)).find(isFile) ?? join(folder, 'Makefile'));
   outline.defaultGoal = outline.variables.get('.DEFAULT_GOAL') ?? outline.defaultGoal;
   return outline;
+}
+
+/** Whether the Makefile beside a file makes it from other files. Only plain variables are followed. */
+export function hasRuleFor(path: string): boolean {
+  const { rules, variables } = readMakefile(dirname(path));
+  const once = (text: string) =>
+    text.replace(/\$[({](\w+)[)}]/g, (whole, name: string) => variables.get(name) ?? whole);
+  return [...rules].some(
+    ([target, needs]) => needs.length > 0 && wordsOf(once(once(once(target)))).includes(basename(path)),
+  );
 }

@@ -16,11 +16,12 @@ import { canonicalPath } from '../../src/util/same-path.ts';
 import { sha256, signatureFrom } from '../../src/util/signature.ts';
 import { removeQuietly } from '../../src/util/store.ts';
 import { SOURCE } from './calls.ts';
+import { hasRuleFor } from './makefile.ts';
 import { kindOf, stemOf } from './products.ts';
 import type { Shims } from './shims.ts';
 import { type Entry, listSources, type Sources } from './tree.ts';
 
-const MAKEFILE = /^((GNU)?[Mm]akefile(\..*)?|Makerules|.*\.(mk|mak|make))$/;
+export const MAKEFILE = /^((GNU)?[Mm]akefile(\..*)?|Makerules|.*\.(mk|mak|make))$/;
 const DESCRIPTION = /^(configure|.*\.(am|ac|m4|h\.in))$/;
 const SCRIPT = /\.(sh|bash)$/;
 const CODE = /\.(h|hh|hpp|hxx|inc|def)$/;
@@ -91,7 +92,9 @@ export class Mirror {
     const known = manifest[name];
     const signature = signatureFrom(file.stats);
     if (known?.signature === signature) return false;
-    const kind = kindOf(file.path, (file.stats.mode & 0o111) !== 0, stems);
+    const looks = kindOf(file.path, (file.stats.mode & 0o111) !== 0, stems);
+    // A stripped file does not name its sources, and a rule further up may be content that it exists.
+    const kind = looks === 'prebuilt' && hasRuleFor(file.path) ? 'stale' : looks;
     const isTracked = kind === 'source' && (this.describesBuild(name) || SOURCE.test(name) || CODE.test(name));
     const hash = isTracked ? `${file.stats.mode}:${sha256(readFileSync(file.path))}` : undefined;
     manifest[name] = { signature, kind, hash };

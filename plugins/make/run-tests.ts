@@ -12,14 +12,13 @@ import {
 import { shellLine } from '../../src/util/shell-words.ts';
 import { Builder, diagnosticsOf, outputOf } from './build.ts';
 import { type Command, describeCommands, isMake, type Plan, type Suite } from './plan.ts';
+import { hiddenFailure, maskingLine, onlyBuilds } from './recipes.ts';
 import { type KnownTests, readRecord, writeRecord } from './record.ts';
 import { SHELL } from './shell.ts';
 import { harnessCommand, harnessResults, OUTPUT_BYTES, startsIn, stoppedAtCompiler, suiteSettings } from './suite.ts';
 import type { Workshop } from './workshop.ts';
 
-const NOTHING_TO_DO =
-  /^(g?make(\[\d+\])?: (Nothing to be done for .*|.* is up to date\.|(Entering|Leaving) directory .*)\n)+$/;
-const IGNORED_ERROR = /^g?make(\[\d+\])?: \[.*\] .*\(ignored\)$/m;
+const LINE_SHOWN = 120;
 
 export const noSuite = (otherwise = '') =>
   toolFailure('NOT_FOUND', 'The project has no make target "check" or "test".', `Give testCommand${otherwise}.`);
@@ -94,32 +93,37 @@ class SuiteRun {
     return [...named, { name, status: outcome, outcome, time: process.durationMs / 1000, ...failure }];
   }
 
-  /** What make would run, now that all is built, shows how the test programs are started. */
-  async script({ commands }: Suite): Promise<string> {
+  /** What the commands would run. Nothing where make cannot say, as before a folder that others need is built. */
+  async script({ commands }: Suite): Promise<string | undefined> {
     const [only = []] = commands;
     if (commands.length > 1 || !isMake(only)) return commands.map(shellLine).join('\n');
-    return (await this.exec([[...only, '-n', '-w']])).stdout;
+    const { exitCode, stdout } = await this.exec([[...only, '-n', '-w']]);
+    return exitCode === 0 ? stdout : undefined;
   }
 
-  grounds({ commands }: Suite): TestRun['grounds'] {
+  /** A rule that has run may be up to date, so only a script from before the run is sure to be whole. */
+  grounds({ commands }: Suite, before: string | undefined, script: string): TestRun['grounds'] {
     const line = describeCommands(commands);
-    const saw = (pattern: RegExp) => this.processes.some(({ stdout }) => pattern.test(stdout));
-    const ignored: Warrant = {
-      lacks: `${line} ignored the failure of one of its commands`,
-      fix: 'The view test.log shows which',
-    };
+    const [only = []] = commands;
+    const isIdle = before !== undefined && commands.length === 1 && isMake(only) && onlyBuilds(before);
+    const hidden = this.processes.map((process) => hiddenFailure(outputOf(process))).find(Boolean);
+    const masking = maskingLine(script, this.#workshop.makefiles())?.slice(0, LINE_SHOWN);
+    const channel: Warrant = hidden
+      ? { lacks: `${line} went on after "${hidden}"`, fix: 'The view test.log has all that it printed' }
+      : masking
+        ? {
+            lacks: `${line} loses a program's exit code in "${masking}"`,
+            fix: 'Let that line fail with the program, or give testCommand',
+          }
+        : { holds: 'its exit code is the verdict, and a failure that a script hides is not seen' };
     return {
       subject: [{ holds: 'the tests ran in a copy of these sources, with no result of an earlier run in it' }],
       reach: [
-        saw(NOTHING_TO_DO)
-          ? { lacks: `${line} had nothing to do`, fix: 'Give testCommand' }
+        isIdle
+          ? { lacks: `${line} at most builds, and runs no test`, fix: 'Give testCommand' }
           : { holds: `${line} ran to its end` },
       ],
-      channel: [
-        saw(IGNORED_ERROR)
-          ? ignored
-          : { holds: 'its exit code is the verdict, and a failure that it hides is not seen' },
-      ],
+      channel: [channel],
     };
   }
 }
@@ -155,6 +159,9 @@ export async function runTests(
   const isWhole = tests.length === all.length;
   const parts = isWhole ? [suite] : tests.map(({ name }) => ({ name, commands: [harnessCommand(name)] }));
   const run = new SuiteRun(ctx, workshop, request);
+  workshop.beginTests();
+  const hasHarness = plan.descriptions.some((path) => path.endsWith('.am'));
+  const before = hasHarness ? undefined : await run.script(suite);
   const { results, flaky } = await finder.inRounds(request.repeat, async () => {
     const found: TestRun['results'] = [];
     for (const part of parts) found.push(...(await run.round(part)));
@@ -164,7 +171,8 @@ export async function runTests(
 
   const named = results.map(({ name }) => name).filter((name) => name !== suite.name);
   const failed = results.filter(({ outcome }) => outcome === 'failed').map(({ name }) => name);
-  const starts = named.length > 0 ? [] : startsIn(await run.script(suite), workshop.nodes(), workshop.top);
+  const script = named.length > 0 ? '' : (before ?? (await run.script(suite)) ?? '');
+  const starts = startsIn(script, workshop.nodes(), workshop.top);
   // A run that stops at a failure has not shown all the names.
   const names = isWhole && failed.length === 0 ? named : [...new Set([...(known?.names ?? []), ...named])];
   writeRecord(workshop, { wishes, failed: run.failedBuild !== undefined, tests: { names, failed, starts } });
@@ -173,7 +181,7 @@ export async function runTests(
     ...{ results, flaky, unknownNames },
     built: build ? ['all'] : [],
     buildDir: workshop.top,
-    grounds: run.grounds(suite),
+    grounds: run.grounds(suite, before, script),
     refused: run.processes.find(({ exitCode, refused }) => exitCode !== 0 && refused)?.refused,
   };
 }

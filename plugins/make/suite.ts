@@ -10,7 +10,6 @@ import type { Command } from './plan.ts';
 import { stemOf } from './products.ts';
 import type { TestStart } from './record.ts';
 import { buildEnvironment, MAKE, shellArguments } from './shell.ts';
-import { GIVEN_OPTIONS } from './witness.ts';
 import type { Workshop } from './workshop.ts';
 
 export const OUTPUT_BYTES = 1500;
@@ -36,7 +35,7 @@ export async function suiteSettings(ctx: Context<unknown>, workshop: Workshop, c
     ...inputs,
   ]);
   return {
-    args: await shellArguments(ctx, workshop, commands, [`${GIVEN_OPTIONS}="$ASAN_OPTIONS"`]),
+    args: await shellArguments(ctx, workshop, commands, witness?.settings),
     env: buildEnvironment(workshop),
     cwd: workshop.top,
     timeoutS: ctx.host.limits.processS * SUITE_FACTOR,

@@ -15,15 +15,16 @@ import {
 } from 'ce-kit/toolchain';
 import { isFile } from '../../src/util/signature.ts';
 import { inTurn } from '../../src/util/turns.ts';
-import { Builder } from './build.ts';
+import { Builder, outputOf } from './build.ts';
 import { noteEscapes, someOf } from './escapes.ts';
 import { targetName } from './nodes.ts';
 import { describeCommands, type Plan, type Suite } from './plan.ts';
 import { nodesAtSources } from './publish.ts';
+import { hiddenFailure } from './recipes.ts';
 import type { KnownTests } from './record.ts';
 import { noSuite, testsOf } from './run-tests.ts';
 import { SHELL } from './shell.ts';
-import { harnessCommand, stoppedAtCompiler, suiteSettings } from './suite.ts';
+import { harnessCommand, harnessResults, stoppedAtCompiler, suiteSettings } from './suite.ts';
 import { type Site, Workshop } from './workshop.ts';
 
 /** What a variant needs to know of the project. `planAt` reads the build files of any copy of its sources. */
@@ -112,7 +113,17 @@ class MakeVariant {
       });
     this.#checkFlagsArrived();
     if (!workshop.witness) return;
-    const { ran, overruled } = workshop.witness.read();
+    const hidden = process?.exitCode === 0 && hiddenFailure(outputOf(process));
+    if (hidden)
+      this.#ctx.noteGap({
+        ground: 'reach',
+        lacks: `${line} went on after "${hidden}", so a test may have stopped early`,
+        fix: 'Make it pass, or give "target"',
+      });
+    const named = harnessResults(workshop);
+    if (named.length > 0 && named.every(({ outcome }) => outcome === 'skipped'))
+      this.#ctx.noteGap({ ground: 'reach', lacks: `every test of ${line} skipped itself` });
+    const { ran, overruled, variable } = workshop.witness.read();
     const programs = (await this.#targets()).filter(({ type }) => type === 'executable').map(({ name }) => name);
     // One that was copied or renamed could be any of them.
     const nameOf = (path: string) => {
@@ -129,7 +140,7 @@ class MakeVariant {
     if (overruled.length > 0)
       this.#ctx.noteGap({
         ground: 'channel',
-        lacks: `${line} replaces ASAN_OPTIONS for ${someOf(workshop.top, overruled)}, so a report could be lost`,
+        lacks: `${line} replaces ${variable} for ${someOf(workshop.top, overruled)}, so a report could be lost`,
         fix: 'Let it add to the variable, or give "target"',
       });
   }

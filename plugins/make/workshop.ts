@@ -1,14 +1,16 @@
 import { existsSync, lstatSync, mkdirSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import { type BuildNode, HEADERS, type VariantRecipe } from 'ce-kit/toolchain';
+import { readLeftBehind } from '../../src/util/left-behind.ts';
 import { isInside } from '../../src/util/paths.ts';
 import { keyOf, signatureFrom } from '../../src/util/signature.ts';
 import { loadState, removeQuietly, saveState } from '../../src/util/store.ts';
 import { type Call, stepsOf, takeCalls } from './calls.ts';
-import { type Manifest, Mirror, removeFrom } from './mirror.ts';
+import { MAKEFILE, type Manifest, Mirror, removeFrom } from './mirror.ts';
 import { isAssembledFrom, nodesOf, unknownObjects } from './nodes.ts';
 import { isAssignment, type Plan } from './plan.ts';
+import { runsWhatItMakes } from './recipes.ts';
 import { isSanitized, Shims } from './shims.ts';
 import { type Arrivals, invalidate, staleSteps, type TrackedStep, track } from './staleness.ts';
 import { filesUnder, type Sources } from './tree.ts';
@@ -19,7 +21,8 @@ export const BUILD_VARIABLES =
   'CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS LDLIBS LIBS CPATH LIBRARY_PATH PKG_CONFIG_PATH'.split(' ');
 /** Made with an object or a library, and needed as long as that is. */
 const KEPT_WITH_OBJECTS = /\.(d|l[oa]i?|a|gch|pch|gcno|Pl?o)$/;
-const STATE_VERSION = 1;
+const LONGEST_MAKEFILE = 16 * 1024 ** 2;
+const STATE_VERSION = 2;
 
 interface State {
   key: string;
@@ -66,7 +69,7 @@ export class Workshop {
     this.top = join(this.tree, relative(site.root, site.sourceDir));
     this.bin = join(site.folder, 'bin');
     this.calls = join(site.folder, 'calls');
-    this.witness = isSanitized(recipe) ? new Witness(site.folder) : undefined;
+    this.witness = isSanitized(recipe) ? new Witness(site.folder, recipe.flags) : undefined;
     this.#makeTools();
   }
 
@@ -125,6 +128,13 @@ export class Workshop {
   }
 
   files = (): string[] => (existsSync(this.tree) ? filesUnder(this.tree) : []);
+
+  /** The text of the project's own Makefiles. */
+  makefiles = (): string =>
+    Object.keys(this.state.manifest)
+      .filter((name) => MAKEFILE.test(basename(name)))
+      .map((name) => readLeftBehind(join(this.tree, name), LONGEST_MAKEFILE)?.toString() ?? '')
+      .join('\n');
 
   nodes = (): BuildNode[] => nodesOf(this.state.steps, this.files(), this);
 
@@ -211,10 +221,11 @@ export class Workshop {
     const read = new Set(steps.flatMap(({ reads }) => reads));
     const made = this.files().filter((path) => !(path in beforeTests));
     const left = made.filter((path) => !outputs.has(path) && !read.has(path) && !KEPT_WITH_OBJECTS.test(path));
-    // The rule that links a program may also be the one that made its data.
-    const programs = left.some((path) => !/\.(log|trs)$/.test(path))
-      ? made.filter((path) => outputs.get(path) === 'executable')
-      : [];
+    // The rule that links a program may also be the one that made its data, or that ran it.
+    const programs =
+      left.some((path) => !/\.(log|trs)$/.test(path)) || runsWhatItMakes(this.makefiles())
+        ? made.filter((path) => outputs.get(path) === 'executable')
+        : [];
     for (const path of [...left, ...programs]) removeFrom(this.tree, path);
     const spoilt = Object.entries(beforeTests)
       .filter(

@@ -51,12 +51,16 @@ export function expectedFailures(text: string): string[] {
 }
 
 /** How to run a test, or another build of its program, as `meson test` would. */
-export function settingsOf(buildDir: string, test: MesonTest): Partial<RunSettings> {
+export function settingsOf(buildDir: string, test: MesonTest, onSkip?: () => void): Partial<RunSettings> {
   const files = readInfo(buildDir, 'intro-buildsystem_files').filter(
     (path) => path.endsWith('meson.build') && isFile(path),
   );
   function passes({ exitCode, stdout, stoppedBy }: ExecResult): boolean {
-    if (exitCode === SKIPPED) return true;
+    const isEmptyPlan = exitCode === 0 && test.protocol === 'tap' && /^1\.\.0\b/m.test(stdout);
+    if (exitCode === SKIPPED || isEmptyPlan) {
+      onSkip?.();
+      return true;
+    }
     if (stoppedBy || exitCode === HARD_ERROR) return false;
     const isFine = exitCode === 0 && !(test.protocol === 'tap' && /^(not ok(?!.*# *TODO)|Bail out!)/im.test(stdout));
     return isFine !== files.some((path) => expectedFailures(readFileSync(path, 'utf8')).includes(test.name));

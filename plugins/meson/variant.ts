@@ -122,10 +122,20 @@ export async function openVariant(
   }
 
   const folders = { readable: [sourceDir], writable: [buildDir] };
-  function testRunnable(test: MesonTest): Runnable {
+  /** A skip is no pass, so nothing can be claimed once `unskipped` is empty. */
+  function testRunnable(test: MesonTest, unskipped: Set<MesonTest>): Runnable {
+    function onSkip(): void {
+      ctx.noteLimitation(`${test.name} skipped itself.`);
+      if (unskipped.delete(test) && unskipped.size === 0)
+        ctx.noteGap({ ground: 'reach', lacks: 'every chosen test skipped itself' });
+    }
     const [program = ''] = test.cmd;
     const libraries = Object.values(test.env).flatMap((value) => value.split(':').filter(isAbsolute));
-    const run = { ...settingsOf(buildDir, test), ...folders, readable: [sourceDir, dirname(program), ...libraries] };
+    const run = {
+      ...settingsOf(buildDir, test, onSkip),
+      ...folders,
+      readable: [sourceDir, dirname(program), ...libraries],
+    };
     return {
       name: test.name,
       isTest: true,
@@ -161,7 +171,8 @@ export async function openVariant(
     // A script may run any of the project's programs.
     const isKnown = isChosen && needs.every(({ length }) => length > 0);
     await build.compile(isKnown ? build.goalsOf([...new Set(needs.flat())]) : build.goalsForTests);
-    return tests.map(testRunnable);
+    const unskipped = new Set(tests);
+    return tests.map((one) => testRunnable(one, unskipped));
   }
 
   async function workload(request: WorkloadRequest): Promise<Workload> {

@@ -1,5 +1,7 @@
+import { relative, resolve } from 'node:path';
 import type { Context } from 'ce-kit/plugin';
 import {
+  type CompileCommand,
   type Compiler,
   DETECTORS,
   type Detection,
@@ -14,8 +16,10 @@ import {
   type WorkloadRequest,
 } from 'ce-kit/toolchain';
 import { runPlaces } from '../../../src/util/run-places.ts';
+import { isFile } from '../../../src/util/signature.ts';
 import { describeExit, withExitWeighed, withLeakCheckSeen } from '../endings.ts';
 import { reweigh } from '../trust.ts';
+import { replacedOptions } from './scripts.ts';
 
 export const NAMES_SHOWN = 8;
 
@@ -74,6 +78,13 @@ function withEndingWeighed(run: DetectorRun, { expectedExitCode }: Input): Detec
   };
 }
 
+function withOptionsKept(run: DetectorRun, runnable: Runnable, detectors: Detector[]): DetectorRun {
+  const replaced = run.outcome === 'clean' && replacedOptions(runnable, detectors);
+  if (!replaced) return run;
+  const reason = `${replaced}, so a report could be lost`;
+  return { ...run, outcome: 'incomplete', ground: 'channel', reason, fix: 'Let it add to the variable' };
+}
+
 export async function runEach(
   ctx: Context<unknown>,
   sweep: Sweep,
@@ -104,12 +115,24 @@ export async function runEach(
       run.passed &&
       detection.isSignalKind(kind) &&
       'The test passed, so it may expect this crash, as a death test does.';
-    const weighed = withEndingWeighed(reweigh(run, doubtOf), sweep.input);
+    const weighed = withOptionsKept(withEndingWeighed(reweigh(run, doubtOf), sweep.input), runnable, detectors);
     // A step such as a fixture's copying of files runs no sanitized program.
     const runsOurs = runnable.targets.some((name) => !libraries.includes(name));
     runs.push({ ...(runsOurs ? withLeakCheckSeen(weighed) : weighed), runnable });
   }
   return runs;
+}
+
+/** A report with no stack names its file as the compiler was given it, from a folder that only the commands know. */
+export function withSourcePaths(runs: Ran[], buildDir: string, commands: CompileCommand[]): Ran[] {
+  const folders = [...new Set(commands.map(({ directory }) => directory))];
+  function placed(finding: Finding): Finding {
+    if (!finding.file || isFile(finding.file)) return finding;
+    const stated = relative(buildDir, finding.file);
+    const [file, ...others] = new Set(folders.map((folder) => resolve(folder, stated)).filter(isFile));
+    return file && others.length === 0 ? { ...finding, file } : finding;
+  }
+  return runs.map((run) => ({ ...run, findings: run.findings.map(placed) }));
 }
 
 /** A fault that several tests reach is one finding, which names the others. */

@@ -20,7 +20,7 @@ import type { Sanitizable } from '../runtime.ts';
 import { sourcesOf } from '../sources.ts';
 import { raceDoubt, reweigh, USES_THREADS } from '../trust.ts';
 import { mayStartThreads, type Used, uninstrumented, usedBy } from './instrumented.ts';
-import { findingsOfAll, type Input, NAMES_SHOWN, type Ran, runEach, type Sweep } from './runs.ts';
+import { findingsOfAll, type Input, NAMES_SHOWN, type Ran, runEach, type Sweep, withSourcePaths } from './runs.ts';
 
 type Lack = Pick<Detection, 'ground' | 'reason' | 'fix'>;
 
@@ -107,10 +107,14 @@ export async function projectSubject(
     const sweep = { compiler, detectors, level, leaks, input };
     const variant = await project.variant(await recipeFor(ctx, sweep, flags));
     // Two builds' tests would meet in any folder or port that they share.
-    const { workload, runs } = await inTurn(project.sourceDir, async () => {
-      const workload = await variant.workload(input);
-      return { workload, runs: workload.failedBuild ? [] : await runEach(ctx, sweep, variant, workload.runnables) };
-    });
+    const { workload, runs } = await inTurn(
+      project.sourceDir,
+      async () => {
+        const workload = await variant.workload(input);
+        return { workload, runs: workload.failedBuild ? [] : await runEach(ctx, sweep, variant, workload.runnables) };
+      },
+      ctx.signal,
+    );
     if (workload.failedBuild)
       return { ...check, outcome: 'unavailable', findings: [], ...notBuilt(workload.failedBuild) };
 
@@ -141,7 +145,8 @@ export async function projectSubject(
     const lack = lackIn(used, workload, runs, detectors);
     const outcome = runs.some((run) => run.outcome === 'found') ? 'found' : lack ? 'incomplete' : 'clean';
     const failedExit = runs.find((run) => run.failedExit)?.failedExit;
-    const whole: Detection = { ...check, outcome, ...lack, failedExit, findings: findingsOfAll(runs), output };
+    const findings = findingsOfAll(withSourcePaths(runs, variant.buildDir, commands));
+    const whole: Detection = { ...check, outcome, ...lack, failedExit, findings, output };
     const flagsUsed = commands.flatMap(({ argv }) => argv);
     return withOptOuts(
       ctx,
