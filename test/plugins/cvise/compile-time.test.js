@@ -130,7 +130,7 @@ test.for([
   [{ kind: 'assembly' }, 'needs "pattern"'],
   [{ kind: 'diagnostic', pattern: '(' }, 'no regular expression'],
   [{ pattern: 'x' }, 'needs a kind'],
-  [{ script: 'absent.sh' }, 'not executable'],
+  [{ script: 'absent.sh' }, 'does not exist'],
   [{ kind: 'crash', reducer: 'llvm-reduce' }, 'takes LLVM IR'],
   [{ kind: 'crash' }, 'it compiles'],
 ])('%j is explained', async ([input, words]) => {
