@@ -13,7 +13,8 @@ import {
   targetOf,
   withoutOptions,
 } from 'ce-kit/toolchain';
-import { realPathOf } from '../../../src/util/paths.ts';
+import { addTo } from '../../../src/util/collections.ts';
+import { displayPath, realPathOf } from '../../../src/util/paths.ts';
 import { supportOf } from '../support.ts';
 import { withRestrict } from './restrict.ts';
 
@@ -48,6 +49,8 @@ class Trials {
   /** The same file with restrict added, and the parameters that got it, by loop. */
   #restricted: { subject: Subject; names: Map<string, string[]> } | undefined;
   readonly failed = new Set<string>();
+  /** By line of several loops, the remedies that left one of them scalar. */
+  readonly #partial = new Map<string, string[]>();
 
   constructor(ctx: Context<unknown>, subject: Subject, before: Remark[]) {
     this.#ctx = ctx;
@@ -92,12 +95,18 @@ class Trials {
     const placeOf = (remark: Remark) => loopKey({ ...remark, file: remark.file && realPathOf(remark.file) });
     const count = (remarks: Remark[], place: string) =>
       remarks.filter((remark) => remark.vectorized && !remark.inOrder && placeOf(remark) === place).length;
-    // A line may hold another loop that was vectorised all along.
+    const heldBack = (remarks: Remark[], place: string) =>
+      remarks.filter((remark) => isHeldBack(remark) && placeOf(remark) === place).length;
     return candidates.filter((key) => {
       const place = placeOf(this.#before.find((remark) => loopKey(remark) === key) as Remark);
+      if (heldBack(this.#before, place) > 1 && heldBack(after, place) > 0)
+        addTo(this.#partial, key, this.describe(remedies, key).change);
+      // A line may hold another loop that was vectorised all along.
       return count(after, place) > count(this.#before, place);
     });
   }
+
+  freesAll = (key: string, { change }: Unblocking): boolean => !this.#partial.get(key)?.includes(change);
 
   describe(remedies: Remedy[], key: string): Unblocking {
     const restricted = `restrict on ${this.#restricted?.names.get(key)?.join(', ')}`;
@@ -164,6 +173,20 @@ export async function tryRemedies(
   // Each last resort holds the usual remedy of its kind.
   const stronger = all.filter((remedy) => !isUsual(remedy) || remedy.name === 'no-aliasing' || remedy.name === 'O3');
   if (!all.every(isUsual)) await search(stronger, (set) => !set.every(isUsual));
+  // Loops on one line cannot be told apart, so a remedy that frees only some is credited to none.
+  for (const loop of loops) {
+    const key = loopKey(loop);
+    const [first, ...others] = found.get(key) ?? [];
+    if (!first) continue;
+    const sure = [first, ...others].filter((remedy) => trials.freesAll(key, remedy));
+    if (sure.length > 0) found.set(key, sure);
+    else {
+      found.delete(key);
+      ctx.noteLimitation(
+        `${displayPath(loop.file ?? unit.file, ctx.host.cwd)}:${loop.line} holds several loops or copies of one, and only some were vectorised with ${first.change}. ${first.warning ? `${first.warning} ` : ''}Give each loop its own line to learn which.`,
+      );
+    }
+  }
   if (trials.failed.size > 0)
     ctx.noteLimitation(`The file did not compile with ${[...trials.failed][0]}, so that remedy is untried.`);
   return found;

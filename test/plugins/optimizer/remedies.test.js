@@ -21,6 +21,11 @@ void chained(int a[], int n) {
   for (int i = 1; i < n; i++) a[i] = a[i - 1] * 3 + 1;
 }
 `,
+  'macro.c': `#define SUM(s, v) for (int i = 0; i < n; i++) s += v[i];
+#define CHAIN(v) for (int i = 1; i < n; i++) v[i] = v[i - 1] * v[i - 1] + 1;
+float mixed(float *a, float *b, int n) { float s = 0; SUM(s, b) CHAIN(a) return s; }
+float alike(float *a, float *b, int n) { float s = 0, t = 0; SUM(s, a) SUM(t, b) return s * t; }
+`,
   'calls.cpp': `#include <utility>
 static int twice(int x) { return 2 * x; }
 int outside(int);
@@ -63,6 +68,22 @@ for (const compiler of ['gcc-12', 'clang-19']) {
     ]);
     expect(loops[0]).toMatchObject({ cause: 'aliasing', unblockedBy: [{ change: 'restrict on s, out' }] });
     expect(loops.slice(0, 3).every(({ unblockedBy: [{ warning }] }) => warning)).toBe(true);
+  });
+
+  needs(compiler)(`${compiler}: a remedy is not credited to another loop on the same line`, async () => {
+    const { result, limitations } = await ask('opt_remarks', {
+      file: 'macro.c',
+      compiler,
+      options: '-O3',
+      pass: 'vect',
+    });
+    const remediesOn = (wanted) =>
+      result.remarks
+        .filter(({ line, vectorized }) => line === wanted && vectorized !== undefined)
+        .map(({ unblockedBy }) => unblockedBy?.[0]?.remedy);
+    expect(remediesOn(3)).toEqual([undefined, undefined]);
+    expect(limitations.join()).toMatch(/macro\.c:3 holds several loops.*-fassociative-math/);
+    expect(new Set(remediesOn(4))).toEqual(new Set(['reassociation']));
   });
 
   needs(compiler)(`${compiler}: each call on a line, with the standard library's remarks folded`, async () => {
