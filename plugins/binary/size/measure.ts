@@ -50,12 +50,28 @@ const NO_FILE = '[no source file]';
 
 const isLoaded = ({ kind }: Section): boolean => kind === 'text' || kind === 'data' || kind === 'bss';
 
+/** Tells items apart by name, and by source file too where the name is one of these. */
+export const keyAmong =
+  (shared: Set<string>) =>
+  ({ name, file = '' }: Item): string =>
+    shared.has(name) ? `${name}\0${file}` : name;
+
+/** The names that several source files use. */
+export function sharedNames(items: Item[]): string[] {
+  const firstFiles = new Map<string, string>();
+  return items.flatMap(({ name, file }) => {
+    if (!file) return [];
+    if (!firstFiles.has(name)) firstFiles.set(name, file);
+    return firstFiles.get(name) === file ? [] : name;
+  });
+}
+
 /** Sums those of one name. */
-function summed(items: Iterable<Item>): Item[] {
+function summed(items: Iterable<Item>, keyOf = ({ name }: Item) => name): Item[] {
   const byName = new Map<string, Item>();
   for (const item of items) {
-    const known = byName.get(item.name);
-    if (!known) byName.set(item.name, { ...item });
+    const known = byName.get(keyOf(item));
+    if (!known) byName.set(keyOf(item), { ...item });
     else Object.assign(known, { bytes: known.bytes + item.bytes, instances: known.instances && known.instances + 1 });
   }
   return [...byName.values()].filter(({ bytes }) => bytes !== 0);
@@ -149,7 +165,10 @@ export async function measure(ctx: Context<unknown>, { path, root, provenance, c
   const leftOver = [...unnamed].map(
     ([section, bytes]): Item => ({ name: `[${nameOf(section)}]`, bytes, section: nameOf(section) }),
   );
-  const symbols = summed([...named, ...leftOver]);
+  // Two files may each have a static of one name. The copies of an inline function in an archive are still one symbol.
+  const locals = new Set(names.filter((_, index) => owned[index]?.isLocal));
+  const statics = new Set(sharedNames(named.filter(({ name }) => locals.has(name))));
+  const symbols = summed([...named, ...leftOver], keyAmong(statics));
   for (const symbol of symbols) symbol.template = templateOf(symbol.name);
   return {
     bytes,

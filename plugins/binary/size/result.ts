@@ -1,5 +1,5 @@
 import { pageFields, z } from 'ce-kit/plugin';
-import type { Item } from './measure.ts';
+import { type Item, keyAmong, sharedNames } from './measure.ts';
 
 const delta = z.int().optional().describe('Bytes more than in "against"');
 const rowSchema = z.object({ name: z.string(), bytes: z.int(), delta });
@@ -33,10 +33,11 @@ export type Row = Item & { delta?: number };
 export function ranked(now: Item[], before?: Item[]): Row[] {
   const byName = (a: Row, b: Row) => (a.name < b.name ? -1 : 1);
   if (!before) return now.toSorted((a, b) => b.bytes - a.bytes || byName(a, b));
-  const old = new Map(before.map((item) => [item.name, item]));
+  const keyOf = keyAmong(new Set([...sharedNames(now), ...sharedNames(before)]));
+  const old = new Map(before.map((item) => [keyOf(item), item]));
   const rows = now.map((item) => {
-    const delta = item.bytes - (old.get(item.name)?.bytes ?? 0);
-    old.delete(item.name);
+    const delta = item.bytes - (old.get(keyOf(item))?.bytes ?? 0);
+    old.delete(keyOf(item));
     return { ...item, delta };
   });
   for (const item of old.values()) rows.push({ ...item, bytes: 0, instances: item.instances && 0, delta: -item.bytes });

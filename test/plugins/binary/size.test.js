@@ -45,6 +45,27 @@ needs(
   expect((await call('binary_size', { file: 'cut' }, { cwd })).error.message).toContain('cut');
 });
 
+needs('gcc', 'readelf')('statics of one name in two files are two symbols', async () => {
+  const part = (name, length) => `static char pool[${length}] = {1};\nchar *${name}(void) { return pool; }\n`;
+  const cwd = folder({
+    'main.c': 'char big[4000] = {1};\nint main(void) { return 0; }\n',
+    'a.c': part('a', 3000),
+    'b.c': part('b', 2000),
+  });
+  execFileSync('gcc', ['main.c', 'a.c', 'b.c', '-o', 'both'], { cwd });
+  execFileSync('gcc', ['main.c', 'a.c', '-o', 'one'], { cwd });
+  const { result } = await call('binary_size', { file: 'both' }, { cwd });
+  expect(result.symbols.slice(0, 3)).toMatchObject([
+    { name: 'big', bytes: 4000 },
+    { name: 'pool', bytes: 3000, file: 'a.c' },
+    { name: 'pool', bytes: 2000, file: 'b.c' },
+  ]);
+  const grown = await call('binary_size', { file: 'both', against: 'one' }, { cwd });
+  expect(grown.result.symbols.filter(({ name }) => name === 'pool')).toEqual([
+    { name: 'pool', bytes: 2000, delta: 2000, file: 'b.c' },
+  ]);
+});
+
 needs('g++', 'readelf')(
   'the instances of a template are grouped, and a source is built and tried smaller',
   async () => {
