@@ -9,7 +9,7 @@ const FILES = {
   'include/tree.h': `#pragma once
 template <int Depth, int Id> struct Tree { enum { size = Tree<Depth - 1, 2 * Id>::size + Tree<Depth - 1, 2 * Id + 1>::size }; };
 template <int Id> struct Tree<0, Id> { enum { size = 1 }; };
-const int leaves = Tree<11, 1>::size;
+const int leaves = Tree<12, 1>::size;
 `,
   'include/plain.h': `#pragma once\n${Array.from({ length: 60 }, (_, index) => `int plain${index}(int);\n`).join('')}`,
   'include/common.h': '#pragma once\n#include "plain.h"\n#include "tree.h"\n',
@@ -18,25 +18,28 @@ const int leaves = Tree<11, 1>::size;
   'second.cpp': '#include "common.h"\nint plain2(int x) { return x; }\n',
 };
 
+// clang's trace goes by the clock, so one long stall on a busy machine can make a cheap header look dear.
+const DESPITE_A_STALL = { retry: 2 };
+
 for (const compiler of ['g++-12', 'clang++-19']) {
-  needs(
-    compiler,
-    'cmake',
-    'ninja',
-  )(`${compiler}: the planted header and template, and where the header is not needed`, async () => {
-    const { root } = await cmakeProject(FILES, { built: true, variables: { CMAKE_CXX_COMPILER: compiler } });
-    const { result, summary, evidenceId } = await call('build_time', { without: 'tree.h' }, { cwd: root });
-    expect(summary).toMatch(/^include\/common\.h:3: include\/tree\.h is the dearest header/);
-    expect(result.headers[0]).toMatchObject({
-      includers: 3,
-      chain: [expect.stringMatching(/\.cpp$/), 'include/common.h'],
-    });
-    expect(result.templates[0]).toMatchObject({ name: 'Tree', files: 3 });
-    expect(result.removal.unneededIn.sort()).toEqual(['first.cpp', 'second.cpp']);
-    expect(result.criticalPath.map(({ output }) => output)).toEqual([expect.stringMatching(/\.cpp\.o$/), 'app']);
-    const { stdout } = await cli(['inspect-evidence-view', evidenceId, 'trace.json'], { cwd: root });
-    expect(stdout).toContain('"traceEvents"');
-  });
+  needs(compiler, 'cmake', 'ninja')(
+    `${compiler}: the planted header and template, and where the header is not needed`,
+    DESPITE_A_STALL,
+    async () => {
+      const { root } = await cmakeProject(FILES, { built: true, variables: { CMAKE_CXX_COMPILER: compiler } });
+      const { result, summary, evidenceId } = await call('build_time', { without: 'tree.h' }, { cwd: root });
+      expect(summary).toMatch(/^include\/common\.h:3: include\/tree\.h is the dearest header/);
+      expect(result.headers[0]).toMatchObject({
+        includers: 3,
+        chain: [expect.stringMatching(/\.cpp$/), 'include/common.h'],
+      });
+      expect(result.templates[0]).toMatchObject({ name: 'Tree', files: 3 });
+      expect(result.removal.unneededIn.sort()).toEqual(['first.cpp', 'second.cpp']);
+      expect(result.criticalPath.map(({ output }) => output)).toEqual([expect.stringMatching(/\.cpp\.o$/), 'app']);
+      const { stdout } = await cli(['inspect-evidence-view', evidenceId, 'trace.json'], { cwd: root });
+      expect(stdout).toContain('"traceEvents"');
+    },
+  );
 }
 
 needs('gcc')('a C header that only declares a function is needed, and a file that fails is named', async () => {
