@@ -6,14 +6,11 @@ import { displayPath } from '../../src/util/paths.ts';
 import { isFile } from '../../src/util/signature.ts';
 import { sourceLineOf } from '../../src/util/source-line.ts';
 import type {} from '../debugger/explain-failure.ts';
-import { failedCheckIn } from './failure-words.ts';
+import { crashIn, failedCheckIn, harnessStatusIn } from './failure-words.ts';
 
 /** Each costs a run under the debugger, and a hang costs its time again. */
 const DEBUGGED = 5;
 const LONGEST_WAIT_S = 20;
-/** A runner that stands between, such as make or a shell, tells of a signal only in words. */
-const CRASH_WORDS =
-  /Segmentation fault|Aborted|core dumped|Floating point exception|Bus error|Illegal instruction|\bSIG(SEGV|ABRT|FPE|BUS|ILL|TRAP)\b|\] Error 13[2-9]$/m;
 
 export const causeSchema = z.object({
   kind: z.string().describe('A kind of explain_failure, or else crash, timeout or not-run'),
@@ -26,11 +23,13 @@ type Test = TestRun['results'][number];
 
 /** What the runner's own result and the test's output say. */
 function plainCause(ctx: Context<unknown>, project: Project, test: Test): Cause {
-  const { status, exitCode = '', exitValue, failReason, completionStatus, output = '' } = test;
+  const { status, exitCode = '', failReason, completionStatus, output = '' } = test;
+  const exitValue = test.exitValue ?? harnessStatusIn(output);
   if (status === 'notrun') return { kind: 'not-run', message: failReason ?? completionStatus ?? 'it did not start' };
   if (/time-?out/i.test(exitCode)) return { kind: 'timeout', message: 'it did not finish in time' };
-  const ending = /^(failed|\d*)$/i.test(exitCode) ? CRASH_WORDS.exec(output)?.[0] : exitCode;
+  const ending = /^(failed|\d*)$/i.test(exitCode) ? crashIn(output) : exitCode;
   const check = failedCheckIn(output);
+  if (check?.isException && !ending) return { kind: 'uncaught-exception', message: check.message };
   // Of the checks, only the C library's ends a program by a signal. After any other, the crash is the news.
   if (check && (!ending || check.message.startsWith('Assertion '))) {
     const paths = [project.sourceDir, project.buildDir ?? project.sourceDir].map((folder) =>

@@ -1,4 +1,6 @@
-import { expect } from 'vitest';
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { crashIn, failedCheckIn } from '../../../plugins/project-tools/failure-words.ts';
 import { call, folder } from '../../support/ce-kit.js';
 import { preamble } from '../../support/cmake.js';
 import { needs } from '../../support/programs.js';
@@ -37,3 +39,52 @@ needs(
   });
   expect(causes).toEqual([planted('null-dereference', 'app.c')]);
 });
+
+needs(
+  'gdb',
+  'make',
+  'gcc',
+  'autoreconf',
+  'automake',
+)("Automake's harness tells a crash from an exit code", async () => {
+  const cwd = folder({
+    'configure.ac':
+      'AC_INIT([t],[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n',
+    'Makefile.am': 'check_PROGRAMS = crash three\nTESTS = $(check_PROGRAMS)\n',
+    'crash.c': PLANTED['null-dereference'].source,
+    'three.c': 'int main(void) { return 3; }\n',
+  });
+  execFileSync('sh', ['-c', 'autoreconf -i && ./configure'], { cwd, stdio: 'ignore' });
+  const { result } = await call('run_tests', {}, { cwd });
+  expect(Object.fromEntries(result.tests.map(({ name, cause }) => [name, cause]))).toMatchObject({
+    crash: { kind: 'null-dereference', location: { file: 'crash.c', line: PLANTED['null-dereference'].lines.at(-1) } },
+    three: { kind: 'exit-code', message: 'it exited with 3' },
+  });
+});
+
+const google = (body) =>
+  `[ RUN      ] A.B\n${body}\n[  FAILED  ] A.B (0 ms)\n[==========] 1 test from 1 test suite ran. (0 ms total)\n[  FAILED  ] A.B\n`;
+
+test('what a GoogleTest test prints is not taken for its failure', () => {
+  const output = google("t: t.cpp:3: void f(): Assertion `x' failed.\nAborted\nt.cpp:10: Failure\nValue of: SIGSEGV");
+  expect(crashIn(output)).toBeUndefined();
+  expect(failedCheckIn(output)).toMatchObject({ file: 't.cpp', line: 10 });
+  expect(crashIn(`${output}Segmentation fault\n`)).toBe('Segmentation fault');
+  const thrown = 'C++ exception with description "boom" thrown in the test body.';
+  expect(failedCheckIn(google(`unknown file: Failure\n${thrown}`))).toEqual({ message: thrown, isException: true });
+});
+
+test("a program's log is neither a crash nor a check", () => {
+  const log = 'db.cpp:12: ERROR: transfer Aborted by peer\n';
+  expect([crashIn(log), failedCheckIn(log)]).toEqual([undefined, undefined]);
+  expect(failedCheckIn('TEST CASE:  a\n\nt.cpp:4: ERROR: CHECK( a == b ) is NOT correct!\n')?.line).toBe(4);
+});
+
+test.each([
+  'Aborted (core dumped)',
+  './t.sh: line 2:    17 Segmentation fault      ./app',
+  './t.sh: line 2: 12345 Floating point exception(core dumped) ./app',
+  './t.sh: line 2: 12345 Floating point exception./app',
+  'make: *** [Makefile:4: check] Bus error',
+  'make: *** [Makefile:4: check] Error 139',
+])('%s tells of a crash', (line) => expect(crashIn(`${line}\n`)).toBeDefined());
