@@ -1,6 +1,7 @@
 import { type Context, isFailure } from 'ce-kit/plugin';
 import { DETECTORS, type Finding } from 'ce-kit/toolchain';
 import { unlessEmpty } from '../../src/util/collections.ts';
+import { isFile } from '../../src/util/signature.ts';
 import type { Result } from './result.ts';
 import { locationOf, type Namer } from './stack.ts';
 import type { Subject } from './subject.ts';
@@ -13,6 +14,10 @@ export function accountOf(finding: Finding, show: Namer): NonNullable<Result['sa
   const location = locationOf([finding], show);
   return { kind: finding.kind, message: finding.message.slice(0, 200), location, history: unlessEmpty(history) };
 }
+
+/** The program was just built, so a file that is not there is a relative path that was read from the wrong folder. */
+const inRealFile = (finding: Finding): Finding =>
+  finding.file && !isFile(finding.file) ? { ...finding, file: undefined } : finding;
 
 /** Where the damage was done, by a sanitized build. A report that only repeats the signal adds nothing. */
 export async function askSanitizer(ctx: Context<unknown>, { sanitize, show }: Subject): Promise<Result['sanitizer']> {
@@ -28,5 +33,5 @@ export async function askSanitizer(ctx: Context<unknown>, { sanitize, show }: Su
   const telling = detection?.findings.filter(({ kind }) => !isSignalKind(kind)) ?? [];
   // The address sanitizer stops at the damage. Undefined behaviour before that may have nothing to do with it.
   const finding = telling.find(({ sanitizer }) => sanitizer === 'address') ?? telling.at(-1);
-  return finding && accountOf(finding, show);
+  return finding && accountOf(inRealFile(finding), show);
 }

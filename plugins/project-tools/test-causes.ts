@@ -52,9 +52,11 @@ async function debugged(ctx: Context<unknown>, choice: ProjectChoice, test: Test
     plain.kind === 'timeout'
       ? Math.min(LONGEST_WAIT_S, Math.max(1, Math.round(test.time ?? LONGEST_WAIT_S)))
       : undefined;
+  // gdb can stall among the many processes of Automake's harness.
+  const limitS = runTimeoutS ?? (harnessStatusIn(test.output ?? '') ? LONGEST_WAIT_S : undefined);
   const { result, evidenceId, error, summary } = await ctx.call('explain_failure', {
     ...{ projectDir, buildDir, configuration, buildSystem, buildCommand, testCommand },
-    ...{ test: test.name, runTimeoutS, sanitizer: false },
+    ...{ test: test.name, runTimeoutS: limitS, sanitizer: false },
   });
   const { kind, location, message, signal } = result ?? {};
   // Only a failure like the one that was seen explains it.

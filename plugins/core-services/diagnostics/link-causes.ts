@@ -169,7 +169,8 @@ const signature: Rule = (survey, use) => {
   );
   if (!found) return undefined;
   return {
-    cause: 'signature-mismatch',
+    // A call within one file leaves no undefined symbol, so there it may be an overload in use.
+    cause: found.file === use.file ? undefined : 'signature-mismatch',
     fix: `${found.label} defines ${found.name}. Make that and the declaration agree, or if both are meant, define this one too.`,
   };
 };

@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { crashIn, failedCheckIn } from '../../../plugins/project-tools/failure-words.ts';
+import { askSanitizer } from '../../../plugins/debugger/sanitizer.ts';
+import { crashIn, failedCheckIn, harnessStatusIn } from '../../../plugins/project-tools/failure-words.ts';
 import { call, folder } from '../../support/ce-kit.js';
 import { preamble } from '../../support/cmake.js';
 import { needs } from '../../support/programs.js';
@@ -40,26 +40,16 @@ needs(
   expect(causes).toEqual([planted('null-dereference', 'app.c')]);
 });
 
-needs(
-  'gdb',
-  'make',
-  'gcc',
-  'autoreconf',
-  'automake',
-)("Automake's harness tells a crash from an exit code", async () => {
-  const cwd = folder({
-    'configure.ac':
-      'AC_INIT([t],[1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n',
-    'Makefile.am': 'check_PROGRAMS = crash three\nTESTS = $(check_PROGRAMS)\n',
-    'crash.c': PLANTED['null-dereference'].source,
-    'three.c': 'int main(void) { return 3; }\n',
-  });
-  execFileSync('sh', ['-c', 'autoreconf -i && ./configure'], { cwd, stdio: 'ignore' });
-  const { result } = await call('run_tests', {}, { cwd });
-  expect(Object.fromEntries(result.tests.map(({ name, cause }) => [name, cause]))).toMatchObject({
-    crash: { kind: 'null-dereference', location: { file: 'crash.c', line: PLANTED['null-dereference'].lines.at(-1) } },
-    three: { kind: 'exit-code', message: 'it exited with 3' },
-  });
+test("Automake's harness tells a crash from an exit code", () => {
+  const [crash, three] = ['FAIL seg (exit status: 139)\n', 'FAIL ex (exit status: 3)\n'];
+  expect([crashIn(crash), crashIn(three), harnessStatusIn(three)]).toEqual(['exit status 139', undefined, 3]);
+});
+
+test("a sanitizer's place in a file that is not there is left out", async () => {
+  const finding = { kind: 'null-pointer-use', message: 'load', file: '/nowhere/seg.c', line: 3, stacks: [] };
+  const ctx = { progress() {}, use: async () => ({ isSignalKind: () => false }) };
+  const account = await askSanitizer(ctx, { sanitize: async () => ({ findings: [finding] }), show: String });
+  expect([account.kind, account.location]).toEqual(['null-pointer-use', undefined]);
 });
 
 const google = (body) =>

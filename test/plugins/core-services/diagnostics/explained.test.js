@@ -79,3 +79,11 @@ needs(
     ['side(int)', undefined],
   ]);
 });
+
+needs('g++', 'nm')('an overload in the calling file is not called a mismatch', async () => {
+  const cwd = folder({ 'main.cpp': 'void put(int) {}\nvoid put(double);\nint main() { put(1); put(2.0); }\n' });
+  const input = { file: 'main.cpp', compiler: 'gcc', output: 'executable' };
+  const { diagnostics } = (await call('compile', input, { cwd })).result;
+  expect(diagnostics.map(({ symbol, cause }) => [symbol, cause])).toEqual([['put(double)', undefined]]);
+  expect(diagnostics[0].fix).toContain('put(int)');
+});
