@@ -52,11 +52,9 @@ async function debugged(ctx: Context<unknown>, choice: ProjectChoice, test: Test
     plain.kind === 'timeout'
       ? Math.min(LONGEST_WAIT_S, Math.max(1, Math.round(test.time ?? LONGEST_WAIT_S)))
       : undefined;
-  // gdb can stall among the many processes of Automake's harness.
-  const limitS = runTimeoutS ?? (harnessStatusIn(test.output ?? '') ? LONGEST_WAIT_S : undefined);
   const { result, evidenceId, error, summary } = await ctx.call('explain_failure', {
     ...{ projectDir, buildDir, configuration, buildSystem, buildCommand, testCommand },
-    ...{ test: test.name, runTimeoutS: limitS, sanitizer: false },
+    ...{ test: test.name, runTimeoutS, sanitizer: false },
   });
   const { kind, location, message, signal } = result ?? {};
   // Only a failure like the one that was seen explains it.
@@ -90,7 +88,9 @@ export async function withCauses(
     let cause = test.outcome === 'failed' ? plainCause(ctx, project, test) : undefined;
     const isOpen =
       cause?.kind === 'crash' || cause?.kind === 'timeout' || (cause?.kind === 'assertion' && !cause.location);
-    if (cause && isOpen && left-- > 0) cause = await debugged(ctx, input, test, cause);
+    // gdb can stall among the many processes of Automake's harness.
+    const canBeDebugged = !harnessStatusIn(test.output ?? '');
+    if (cause && isOpen && canBeDebugged && left-- > 0) cause = await debugged(ctx, input, test, cause);
     explained.push(cause ? { ...test, cause } : test);
   }
   return explained;
